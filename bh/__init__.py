@@ -1,0 +1,1 @@
+"""Drive your own running Chrome from a coding agent."""

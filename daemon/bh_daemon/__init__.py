@@ -1,0 +1,1 @@
+"""The bh daemon: one CDP websocket, served to many callers over a Unix socket."""
