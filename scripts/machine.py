@@ -1,0 +1,101 @@
+"""Brings a machine that has only Python up to what the demo, the tests and the benchmarks need.
+
+Standard library only. Each step does nothing when its result is already there.
+"""
+
+import hashlib
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+NODE_MODULES = ROOT / "node_modules"
+PYTHON_DOCS = Path("/usr/share/doc/python3/html")
+
+# Debian package -> the program, or the absolute path, that shows it is there.
+DEBIAN_PACKAGES = {
+    "chromium": "chromium",
+    "fish": "fish",
+    "fonts-noto-color-emoji": "/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf",
+    "git": "git",
+    "nodejs": "node",
+    "npm": "npm",
+    "python3-doc": str(PYTHON_DOCS / "index.html"),
+    "xdotool": "xdotool",
+    "xvfb": "Xvfb",
+    "zsh": "zsh",
+}
+
+
+def say(message: str) -> None:
+    print(f"==> {message}", file=sys.stderr, flush=True)
+
+
+def run(*command: "str | Path", cwd: Path = ROOT) -> None:
+    """Runs a set-up step, and ends the program if it fails. Stdout is left to the caller's results."""
+    words = [str(word) for word in command]
+    if subprocess.run(words, cwd=cwd, stdout=sys.stderr).returncode:
+        sys.exit(f"Set-up stopped, because this failed: {' '.join(words)}")
+
+
+def apt_install(*packages: str) -> None:
+    names = " ".join(packages)
+    if not shutil.which("apt-get"):
+        sys.exit(
+            f"Missing here: {names} (as Debian names them). This script installs system packages only "
+            "with apt-get. Install them with your system's package manager, then run it again."
+        )
+    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    if sudo and not shutil.which("sudo"):
+        sys.exit(f"Missing here: {names}. Run `apt-get install {names}` as root, then run this again.")
+    say(f"Installing Debian's {names}" + (", with sudo" if sudo else ""))
+    apt_get = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    # One broken third-party source fails the update, and need not stop the install.
+    subprocess.run([*apt_get, "update"], stdout=sys.stderr)
+    run(*apt_get, "install", "--yes", "--no-install-recommends", *packages)
+
+
+def ensure_system_packages(*packages: str) -> None:
+    def is_present(sign: str) -> bool:
+        return Path(sign).exists() if os.path.isabs(sign) else bool(shutil.which(sign))
+
+    if missing := [package for package in packages if not is_present(DEBIAN_PACKAGES[package])]:
+        apt_install(*missing)
+
+
+def digest(*files: Path) -> str:
+    """A short name for the present contents of these files."""
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()[:16]
+
+
+def ensure_venv(extra: str = "") -> None:
+    """Installs this checkout, editable, into .venv, and puts that first on PATH."""
+    if sys.version_info < (3, 11):  # noqa: UP036 - this is the check that says so
+        sys.exit(f"bh needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    if not (VENV / "bin" / "pip").exists():
+        if not importlib.util.find_spec("ensurepip"):  # Debian ships it apart from Python
+            apt_install("python3-venv")
+        say(f"Making {VENV}")
+        run(sys.executable, "-m", "venv", VENV)
+    inputs = digest(ROOT / "pyproject.toml", ROOT / "constraints.txt", ROOT / "bin" / "bh")
+    stamp = VENV / f".installed-{extra or 'base'}"
+    if not stamp.exists() or stamp.read_text() != inputs:
+        say(f"Installing bh{f'[{extra}]' if extra else ''} into {VENV}")
+        pip = [str(VENV / "bin" / "python"), "-m", "pip", "--disable-pip-version-check"]
+        run(*pip, "install", "-q", "-c", "constraints.txt", "-e", f".[{extra}]" if extra else ".")
+        stamp.write_text(inputs)
+    os.environ["PATH"] = f"{VENV / 'bin'}{os.pathsep}{os.environ['PATH']}"
+
+
+def ensure_node_packages() -> None:
+    ensure_system_packages("nodejs", "npm")
+    inputs = digest(ROOT / "package.json")
+    stamp = NODE_MODULES / ".installed"
+    if not stamp.exists() or stamp.read_text() != inputs:
+        say(f"Installing the npm packages into {NODE_MODULES}")
+        run("npm", "install", "--include=dev", "--ignore-scripts", "--loglevel=error")
+        stamp.write_text(inputs)
