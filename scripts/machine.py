@@ -3,12 +3,14 @@
 Standard library only. Each step does nothing when its result is already there.
 """
 
+import fcntl
 import hashlib
 import importlib.util
 import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -72,6 +74,17 @@ def digest(*files: Path) -> str:
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 
+def once(stamp: Path, inputs: str, work: Callable[[], None]) -> None:
+    """Does the work unless `stamp` says it was done for these inputs. Parallel callers wait their turn."""
+    stamp.parent.mkdir(parents=True, exist_ok=True)
+    with stamp.open("a+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if stamp.read_text() != inputs:
+            file.truncate(0)
+            work()
+            file.write(inputs)
+
+
 def ensure_venv(extra: str = "") -> None:
     """Installs this checkout, editable, into .venv, and puts that first on PATH."""
     if sys.version_info < (3, 11):  # noqa: UP036 - this is the check that says so
@@ -81,21 +94,22 @@ def ensure_venv(extra: str = "") -> None:
             apt_install("python3-venv")
         say(f"Making {VENV}")
         run(sys.executable, "-m", "venv", VENV)
-    inputs = digest(ROOT / "pyproject.toml", ROOT / "constraints.txt", ROOT / "bin" / "bh")
-    stamp = VENV / f".installed-{extra or 'base'}"
-    if not stamp.exists() or stamp.read_text() != inputs:
-        say(f"Installing bh{f'[{extra}]' if extra else ''} into {VENV}")
+
+    def install() -> None:
+        suffix = f"[{extra}]" if extra else ""
+        say(f"Installing bh{suffix} into {VENV}")
         pip = [str(VENV / "bin" / "python"), "-m", "pip", "--disable-pip-version-check"]
-        run(*pip, "install", "-q", "-c", "constraints.txt", "-e", f".[{extra}]" if extra else ".")
-        stamp.write_text(inputs)
+        run(*pip, "install", "-q", "-c", "constraints.txt", "-e", f".{suffix}")
+
+    inputs = digest(ROOT / "pyproject.toml", ROOT / "constraints.txt", ROOT / "bin" / "bh")
+    once(VENV / f".installed-{extra or 'base'}", inputs, install)
     os.environ["PATH"] = f"{VENV / 'bin'}{os.pathsep}{os.environ['PATH']}"
 
 
 def ensure_node_packages() -> None:
-    ensure_system_packages("nodejs", "npm")
-    inputs = digest(ROOT / "package.json")
-    stamp = NODE_MODULES / ".installed"
-    if not stamp.exists() or stamp.read_text() != inputs:
+    def install() -> None:
         say(f"Installing the npm packages into {NODE_MODULES}")
         run("npm", "install", "--include=dev", "--ignore-scripts", "--loglevel=error")
-        stamp.write_text(inputs)
+
+    ensure_system_packages("nodejs", "npm")
+    once(NODE_MODULES / ".installed", digest(ROOT / "package.json"), install)

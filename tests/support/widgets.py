@@ -6,25 +6,22 @@ codemirror6.html   .cm-content       } prefilled; `window.editorText()` reads th
 prosemirror.html   .ProseMirror     /
 """
 
-import fcntl
 from pathlib import Path
 
 from scripts import machine
 
 SOURCE = machine.ROOT / "tests" / "apps" / "widgets"
-CACHE = machine.ROOT / "build" / "widgets"
+BUILT = machine.ROOT / "build" / "widgets"
 
 
 def build_widgets() -> Path:
     """The folder of built pages. Serve it over HTTP: they load modules, which file: URLs cannot."""
-    built = CACHE / machine.digest(machine.ROOT / "package.json", *sorted(SOURCE.iterdir()))
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with open(CACHE / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # parallel workers ask at once
-        if not built.exists():
-            machine.ensure_node_packages()
-            unfinished = CACHE / "unfinished"
-            vite = machine.NODE_MODULES / ".bin" / "vite"
-            machine.run(vite, "build", "--logLevel", "error", "--outDir", unfinished, cwd=SOURCE)
-            unfinished.rename(built)
-    return built
+
+    def build() -> None:
+        machine.ensure_node_packages()
+        vite = machine.NODE_MODULES / ".bin" / "vite"
+        machine.run(vite, "build", "--logLevel", "error", "--outDir", BUILT, cwd=SOURCE)
+
+    inputs = machine.digest(machine.ROOT / "package.json", *sorted(SOURCE.iterdir()))
+    machine.once(BUILT / "built-from", inputs, build)
+    return BUILT

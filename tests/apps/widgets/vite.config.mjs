@@ -8,5 +8,5 @@ export default {
   root,
   base: "./", // so that the folder can be served under any path
   esbuild: { jsx: "automatic" },
-  build: { emptyOutDir: true, rollupOptions: { input: pages.map((name) => root + name) } },
+  build: { emptyOutDir: false, rollupOptions: { input: pages.map((name) => root + name) } },
 };

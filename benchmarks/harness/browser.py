@@ -1,0 +1,82 @@
+"""A headless Chromium, and the bare websocket to it that is the floor for every tool."""
+
+import itertools
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from websockets.sync.client import connect
+
+from scripts import machine
+
+from .timing import Failed
+
+FLAGS = [
+    "--headless",
+    "--remote-debugging-port=0",
+    "--window-size=1280,800",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    *(["--no-sandbox"] if os.geteuid() == 0 else []),
+]
+
+
+@contextmanager
+def chromium(*flags: str) -> Iterator[str]:
+    """Starts a browser with one blank tab, and gives its websocket URL."""
+    machine.ensure_system_packages("chromium")
+    with tempfile.TemporaryDirectory(prefix="bench-", ignore_cleanup_errors=True) as profile:
+        command = ["chromium", *FLAGS, *flags, f"--user-data-dir={profile}", "about:blank"]
+        browser = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        try:
+            port_file, deadline = Path(profile, "DevToolsActivePort"), time.monotonic() + 60
+            while not (port_file.exists() and len(lines := port_file.read_text().split()) == 2):
+                if browser.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"Chromium did not start: {command}")
+                time.sleep(0.02)
+            yield f"ws://127.0.0.1:{lines[0]}{lines[1]}"
+        finally:
+            browser.terminate()
+            browser.wait()
+
+
+class BareCdp:
+    """One websocket with no tool around it. Events are dropped."""
+
+    def __init__(self, url: str) -> None:
+        self._socket = connect(url, max_size=None, compression=None, proxy=None, ping_interval=None)
+        self._ids = itertools.count(1)
+
+    def __enter__(self) -> Self:
+        self._socket = self._socket.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._socket.close()
+
+    def call(self, method: str, session: str | None = None, **params: Any) -> Any:
+        request = {"id": next(self._ids), "method": method, "params": params}
+        self._socket.send(json.dumps(request | ({"sessionId": session} if session else {})))
+        while (reply := json.loads(self._socket.recv(120))).get("id") != request["id"]:
+            pass
+        if "error" in reply:
+            raise Failed(f"{method}: {reply['error']}")
+        return reply["result"]
+
+    def new_tab(self, url: str = "about:blank") -> str:
+        """Opens a tab, and gives a session attached to it."""
+        target = self.call("Target.createTarget", url=url)["targetId"]
+        return str(self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"])
+
+    def js(self, session: str, expression: str) -> Any:
+        return self.call("Runtime.evaluate", session, expression=expression, returnByValue=True)["result"][
+            "value"
+        ]
