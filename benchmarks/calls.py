@@ -4,6 +4,7 @@ python -m benchmarks.calls [warm] [cold] [socket] [large] [memory]
 """
 
 import json
+from collections.abc import Callable
 from functools import partial
 
 from tests.support import apps
@@ -70,7 +71,7 @@ def cold(table: Table) -> None:
 
     def race(browser_url: str) -> dict[str, float]:
         # One tool at a time is connected: the others would attach to every tab that it opens.
-        times = {}
+        times: dict[str, float] = {}
         for kind in (Bh, BrowserHarness, AgentBrowser):
             with kind(browser_url) as tool:
                 times |= medians({tool.name: first_command(tool)}, 2 * SECONDS_PER_CASE)
@@ -101,7 +102,7 @@ def socket(table: Table) -> None:
         bh.js(SUM)
         session = cdp.new_tab()
         with bh.open_socket() as daemon:
-            calls = {
+            calls: dict[str, Callable[[], object]] = {
                 "raw CDP": lambda: daemon.ask(raw)["result"]["result"]["value"],
                 "`js`": lambda: daemon.ask(operation)["result"],
                 "bare": partial(cdp.js, session, SUM),

@@ -212,14 +212,16 @@ def costs(url: str, enlarge: bool) -> dict[tuple[str, str], float]:
         if enlarge:
             bh("js", REPEAT_PAGE, "--timeout", "100")
         bh.js(ADD_BUTTON)
+        daemon_before, page_before = bh.daemon_megabytes(), page_megabytes()
         cases = {
             "full snapshot": Case(bh.full_snapshot, contains("Step", "Sphinx")),  # the first and last words
             "default snapshot": Case(partial(bh, "snapshot"), contains("Step")),
             "click, and see the result": step_case(bh),
         }
         figures = {(measure, "ms"): time for measure, time in medians(cases).items()}
-        figures["the daemon's peak memory", "MB"] = bh.daemon_megabytes(peak=True)
-        figures["the page's script memory", "MB"] = page_megabytes()
+        if url.endswith(LARGE_PAGES):  # what a small page adds is lost in the noise
+            figures["peak memory added to the daemon", "MB"] = bh.daemon_megabytes(peak=True) - daemon_before
+            figures["script memory left in the page", "MB"] = page_megabytes() - page_before
         return figures
 
 
