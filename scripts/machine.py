@@ -3,7 +3,6 @@
 Standard library only. Each step does nothing when its result is already there.
 """
 
-import fcntl
 import hashlib
 import importlib.util
 import os
@@ -76,6 +75,8 @@ def digest(*files: Path) -> str:
 
 def once(stamp: Path, inputs: str, work: Callable[[], None]) -> None:
     """Does the work unless `stamp` says it was done for these inputs. Parallel callers wait their turn."""
+    import fcntl  # here, so that Windows gets as far as being told to use WSL
+
     stamp.parent.mkdir(parents=True, exist_ok=True)
     with stamp.open("a+") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
@@ -87,6 +88,8 @@ def once(stamp: Path, inputs: str, work: Callable[[], None]) -> None:
 
 def ensure_venv(extra: str = "") -> None:
     """Installs this checkout, editable, into .venv, and puts that first on PATH."""
+    if os.name == "nt":
+        sys.exit("bh runs on Linux and macOS. On Windows, run this inside WSL.")
     if sys.version_info < (3, 11):  # noqa: UP036 - this is the check that says so
         sys.exit(f"bh needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     if not (VENV / "bin" / "pip").exists():
