@@ -1,0 +1,3 @@
+from bh.cli import main
+
+main()

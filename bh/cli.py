@@ -1,0 +1,105 @@
+"""The `bh` command's hot path: forward the call, print the reply.
+
+Every import here is paid for by each call, so the daemon does the parsing and the formatting.
+"""
+
+import os
+import sys
+
+from bh_client import codec, wire
+from bh_client.errors import Error
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+# The commands that run in the caller's process, by their module in `bh.commands`.
+LOCAL = {
+    "daemons": ("ensure-daemon", "daemon-alive", "stop-daemon", "restart-daemon", "list-daemons", "doctor"),
+}
+
+
+def main() -> "NoReturn":
+    try:
+        status = _run(sys.argv[1:])
+    except Error as error:
+        write(2, codec.dumps(error.to_reply()) + b"\n")
+        status = 2 if error.code == "invalid_argument" else 1
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        status = 141
+    if len(sys.modules) > _loaded_at_start + 8:  # a local command may have buffers or exit handlers
+        sys.exit(status)
+    os._exit(status)  # tearing the interpreter down costs as much as the call
+
+
+_loaded_at_start = len(sys.modules)
+
+
+def _run(argv: list[str]) -> int:
+    flags = argv[: argv.index("--")] if "--" in argv else argv
+    if not argv or argv[0] in ("help", "-h", "--version") or "--help" in flags or argv[1:] == ["-h"]:
+        from bh.help import show
+
+        return show(argv)
+    command, arguments = argv[0].lower().replace("_", "-"), argv[1:]
+    if any(command in names for names in LOCAL.values()):
+        from bh.local import run_command
+
+        return run_command(command, arguments)
+    params, arguments = read_fields(arguments)
+    connection = wire.Connection(_flag(flags, "daemon-name", params.get("daemon_name")))
+    request = {"meta": command, "params": params, "argv": arguments}
+    return _print_reply(connection.exchange(request, _print_streamed))
+
+
+def read_fields(arguments: list[str]) -> "tuple[dict[str, Any], list[str]]":
+    """The fields given on stdin, if it is to be read, and the arguments that remain."""
+    if arguments and arguments[0] != "-":
+        return {}, arguments
+    from bh.stdin import read_json
+
+    params = read_json()
+    if not isinstance(params, dict):
+        raise Error("invalid_argument", "The input must be a JSON object of fields, such as {\"url\": \"...\"}.")
+    return params, arguments[1:]
+
+
+def _flag(arguments: list[str], name: str, value: object) -> object:
+    for index, argument in enumerate(arguments):
+        flag, equals, rest = argument.partition("=")
+        if flag.replace("_", "-").lower() == f"--{name}":
+            value = rest if equals else "".join(arguments[index + 1 : index + 2])
+    return value
+
+
+def _print_reply(line: bytearray) -> int:
+    if line.startswith(b'{"result":'):  # passed through unparsed: it may be 50 MB
+        line[-1:] = b"\n"
+        write(1, memoryview(line)[len(b'{"result":') :])
+        return 0
+    reply = codec.loads(line.decode())
+    if "error" in reply:
+        raise Error.from_reply(reply)
+    if reply.get("plain"):
+        write(1, reply["result"].encode() + b"\n")
+    elif not reply.get("streamed"):
+        write(1, codec.dumps(reply["result"]) + b"\n")
+    return 1 if reply.get("failed") else 0
+
+
+def _print_streamed(line: bytearray) -> None:
+    if line.startswith(b'{"item":'):
+        write(1, line[len(b'{"item":') : -1] + b"\n")
+
+
+def write(fd: int, data: bytes | bytearray | memoryview) -> None:
+    rest = memoryview(data)
+    while rest:
+        try:
+            rest = rest[os.write(fd, rest) :]
+        except BlockingIOError:  # Node.js hands its children non-blocking pipes
+            import select
+
+            select.select([], [fd], [])

@@ -1,0 +1,41 @@
+"""`bh --help` and `bh COMMAND --help`, from the registry."""
+
+from itertools import groupby
+
+import click
+
+from bh.local import every_operation
+from bh_client import __version__
+from bh_client.errors import unknown
+from bh_daemon.ops import argv, registry
+
+_INTRO = """\
+Usage: bh COMMAND [ARGUMENTS] [--FIELD VALUE]
+       bh COMMAND <<< '{"field": "value"}'
+
+Drive your own running Chrome. A result is one JSON line on stdout; a failure is one on stderr.
+`bh COMMAND --help` gives the fields and an example."""
+
+
+def families() -> list[tuple[str, list[registry.Operation]]]:
+    ops = sorted(every_operation().values(), key=lambda op: registry.FAMILIES.index(op.family))
+    return [(family, list(members)) for family, members in groupby(ops, lambda op: op.family)]
+
+
+def show(words: list[str]) -> int:
+    named = [word for word in words if word != "help" and not word.startswith("-")]
+    if words[:1] == ["--version"]:
+        click.echo(f"bh {__version__}")
+    elif named:
+        ops = every_operation()
+        if (op := ops.get(named[0].replace("_", "-"))) is None:
+            raise unknown("command", named[0], list(ops), "`bh --help` lists the commands.")
+        command = argv.command(op)
+        click.echo(command.get_help(click.Context(command, info_name=f"bh {op.command}", terminal_width=100)))
+    else:
+        page = click.HelpFormatter(width=110)
+        for family, members in families():
+            with page.section(family):
+                page.write_dl([(op.command, op.doc.summary) for op in members])
+        click.echo(f"{_INTRO}\n\n{page.getvalue()}", nl=False)
+    return 0

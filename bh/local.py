@@ -1,0 +1,63 @@
+"""Running the operations that belong to the caller's process, such as starting and stopping daemons."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from bh import cli
+from bh_client import codec, paths
+from bh_client.errors import Error
+from bh_daemon.ops import argv, registry
+
+
+class Caller:
+    """What a local operation knows of its call: the fields that every command takes."""
+
+    def __init__(self, common: registry.Common, timeout: float) -> None:
+        self.daemon_name = paths.daemon_name(common.daemon_name)
+        self.tab = common.tab
+        self.timeout_given = common.timeout
+        self.timeout = common.timeout or timeout
+        self.failed = False  # the result is printed, but the exit status is 1
+
+
+def every_operation() -> dict[str, registry.Operation]:
+    """The daemon's operations and the local ones, by command name."""
+    for module in cli.LOCAL:
+        import_module(f"bh.commands.{module}")
+    return registry.load()
+
+
+def _find(command: str) -> registry.Operation:
+    import_module("bh.commands." + next(module for module, names in cli.LOCAL.items() if command in names))
+    return registry.OPERATIONS[command]
+
+
+def _run(op: registry.Operation, params: dict[str, Any]) -> tuple[Caller, Any]:
+    common, fields = op.validate(params, Path.cwd)
+    caller = Caller(common, op.timeout)
+    try:
+        return caller, op.function(caller, **fields)
+    except BrokenPipeError:
+        raise
+    except OSError as exc:
+        raise Error("file_error", str(exc)) from exc
+
+
+def call(command: str, params: dict[str, Any], args: Sequence[Any] = ()) -> Any:
+    op = _find(command)
+    return _run(op, op.bind(args, params))[1]
+
+
+def run_command(command: str, arguments: list[str]) -> int:
+    op = _find(command)
+    params, arguments = cli.read_fields(arguments) if op.reads_stdin else ({}, arguments)
+    caller, result = _run(op, params | argv.parse(op, arguments))
+    sys.stdout.flush()
+    if op.plain and isinstance(result, str):
+        cli.write(1, result.encode() + b"\n")
+    elif not (op.plain and result is None):
+        cli.write(1, codec.dumps(result) + b"\n")
+    return int(caller.failed)

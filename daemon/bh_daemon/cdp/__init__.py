@@ -1,0 +1,1 @@
+"""One websocket to a browser, its calls and its events."""

@@ -1,0 +1,210 @@
+"""Calls and events over one CDP websocket."""
+
+import re
+import traceback
+from collections.abc import Callable, Generator, Sequence
+from typing import Any
+
+import msgspec
+import trio
+from websockets.exceptions import ConnectionClosed
+from websockets.frames import DATA_OPCODES, Frame
+from websockets.trio.client import ClientConnection
+
+from bh_client.errors import Error
+from bh_daemon import jsonio
+
+Json = dict[str, Any]
+
+_NO_SUCH_SESSION = -32001
+_REPLY_ID = re.compile(rb'\{"id":(\d+)')
+
+
+class Message(msgspec.Struct, gc=False):
+    id: int = 0
+    method: str = ""
+    params: Json = {}
+    result: Json = {}
+    error: Json | None = None
+    session: str | None = msgspec.field(default=None, name="sessionId")
+
+
+_decoder = msgspec.json.Decoder(Message)
+
+
+class CdpError(Error):
+    """The browser refused a call."""
+
+    def __init__(self, method: str, reason: str) -> None:
+        super().__init__("cdp_error", f"{method}: {reason}")
+        self.reason = reason
+
+
+class SessionLost(Error):
+    """A call's session was detached. Unless `delivered`, the browser is known not to have run it."""
+
+    def __init__(self, *, delivered: bool) -> None:
+        super().__init__("browser_disconnected", "The tab's DevTools session was detached.")
+        self.delivered = delivered
+
+
+class Reply:
+    """A call under way. Await it for the result; calls posted together share one round trip."""
+
+    __slots__ = ("_connection", "_waiter", "error", "id", "method", "on_done", "result", "session")
+
+    def __init__(self, connection: "Connection", id: int, method: str, session: str | None) -> None:
+        self._connection = connection
+        self._waiter: trio.lowlevel.Task | None = None
+        self.id = id
+        self.method = method
+        self.session = session
+        self.result: Json | None = None
+        self.error: Error | None = None
+        self.on_done: Callable[[Reply], None] | None = None  # runs in wire order, before later events
+
+    def finish(self, result: Json | None, error: Error | None) -> None:
+        self.result, self.error = result, error
+        if self._waiter is not None:
+            trio.lowlevel.reschedule(self._waiter)
+            self._waiter = None
+        if self.on_done is not None:
+            self.on_done(self)
+
+    def abandon(self, _: object = None) -> trio.lowlevel.Abort:
+        self._waiter = None
+        self._connection.forget(self)
+        return trio.lowlevel.Abort.SUCCEEDED
+
+    async def wait(self) -> Json:
+        if self.result is None and self.error is None:
+            self._waiter = trio.lowlevel.current_task()
+            await trio.lowlevel.wait_task_rescheduled(self.abandon)
+        if self.error is not None:
+            raise self.error
+        assert self.result is not None
+        return self.result
+
+    def __await__(self) -> Generator[Any, None, Json]:
+        return self.wait().__await__()
+
+
+async def gather(replies: Sequence[Reply]) -> list[Json]:
+    try:
+        return [await reply for reply in replies]
+    finally:
+        for reply in replies:
+            reply.abandon()
+
+
+class Socket(ClientConnection):
+    """Hands each message over as it is parsed, which saves the hop through the library's queue."""
+
+    on_message: Callable[[bytes], None] | None = None
+    _fragments: tuple[bytes, ...] = ()
+
+    def process_event(self, event: Any) -> None:
+        if not isinstance(event, Frame) or event.opcode not in DATA_OPCODES:
+            super().process_event(event)
+        elif not event.fin:
+            self._fragments += (bytes(event.data),)
+        elif self.on_message is not None:
+            data, self._fragments = b"".join((*self._fragments, event.data)), ()
+            self.on_message(data)
+
+
+class Connection:
+    def __init__(self, socket: Socket) -> None:
+        self._socket = socket
+        self._last_id = 0
+        self._pending: dict[int, Reply] = {}
+        self._outbox: dict[int, bytes] = {}
+        self._writer_idle = trio.lowlevel.ParkingLot()
+        self.closed = False
+        self.on_event: Callable[[Message, bytes], None] = lambda message, raw: None
+        socket.on_message = self._receive
+
+    async def run(self) -> None:
+        """Carry messages until the link ends, then fail the calls that still wait."""
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._write_forever)
+                await self._socket.wait_closed()
+                nursery.cancel_scope.cancel()
+        finally:
+            self.closed = True
+            self.fail(lambda reply: True, disconnected)
+
+    def post(self, method: str, params: Json | None = None, session: str | None = None) -> Reply:
+        reply = Reply(self, self.notify(method, params, session), method, session)
+        if self.closed:
+            reply.error = disconnected()
+        else:
+            self._pending[reply.id] = reply
+        return reply
+
+    def notify(self, method: str, params: Json | None = None, session: str | None = None) -> int:
+        """Send a call whose answer, or failure, is of no interest."""
+        self._last_id += 1
+        message = {"id": self._last_id, "method": method, "params": params or {}}
+        if session is not None:
+            message["sessionId"] = session
+        if not self.closed:
+            self._outbox[self._last_id] = jsonio.encode(message)
+            self._writer_idle.unpark()
+        return self._last_id
+
+    def forget(self, reply: Reply) -> None:
+        """Drop a call that nobody waits for. If it is not written yet, it never will be."""
+        self._pending.pop(reply.id, None)
+        self._outbox.pop(reply.id, None)
+
+    def fail(self, which: Callable[[Reply], bool], error: Callable[[], Error]) -> None:
+        for reply in [reply for reply in self._pending.values() if which(reply)]:
+            self.forget(reply)
+            reply.finish(None, error())
+
+    async def _write_forever(self) -> None:
+        # The only writer: a caller's cancelled `send` could leave half a message, or go out later.
+        while True:
+            while self._outbox:
+                try:
+                    await self._socket.send(self._outbox.pop(next(iter(self._outbox))), text=True)
+                except ConnectionClosed:
+                    return
+            await self._writer_idle.park()
+
+    def _receive(self, raw: bytes) -> None:
+        try:
+            message = _decode(raw)
+            if not message.id:
+                if message.method == "Target.detachedFromTarget":
+                    lost = message.params["sessionId"]
+                    self.fail(lambda reply: reply.session == lost, lambda: SessionLost(delivered=True))
+                self.on_event(message, raw)
+            elif (reply := self._pending.pop(message.id, None)) is not None:
+                if message.error is None:
+                    reply.finish(message.result, None)
+                else:
+                    reply.finish(None, _refusal(reply.method, message.error))
+        except Exception:  # one odd message must not cost every caller the connection
+            traceback.print_exc()
+
+
+def _decode(raw: bytes) -> Message:
+    try:
+        return jsonio.decode(_decoder, raw)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as exc:
+        if (found := _REPLY_ID.match(raw)) is None:
+            raise
+        return Message(id=int(found[1]), error={"message": f"the reply cannot be read ({exc})"})
+
+
+def _refusal(method: str, error: Json) -> Error:
+    if error.get("code") == _NO_SUCH_SESSION:
+        return SessionLost(delivered=False)
+    return CdpError(method, ": ".join(str(error[key]) for key in ("message", "data") if key in error))
+
+
+def disconnected() -> Error:
+    return Error("browser_disconnected", "The connection to the browser was lost.")

@@ -1,0 +1,1 @@
+"""Where a browser is: found, named by the caller, launched or rented."""

@@ -1,0 +1,46 @@
+"""The folders that bh writes to. All are private to the user."""
+
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+
+def _folder(env: Mapping[str, str], variable: str, kind: str, parts: tuple[str, ...]) -> Path:
+    if chosen := env.get(variable):
+        root = Path(chosen).expanduser().absolute()
+    else:
+        import platformdirs
+
+        root = getattr(platformdirs, f"user_{kind}_path")("bh")
+    for depth in range(len(parts) + 1):
+        root.joinpath(*parts[:depth]).mkdir(0o700, parents=True, exist_ok=True)
+    return root.joinpath(*parts)
+
+
+def scratch(env: Mapping[str, str], *parts: str) -> Path:
+    """For logs, screenshots, downloads and other things that can be made again."""
+    return _folder(env, "BH_TMP_DIR", "cache", parts)
+
+
+def home(env: Mapping[str, str], *parts: str) -> Path:
+    """For what the user keeps: skills, notes and launched profiles."""
+    return _folder(env, "BH_HOME", "data", parts)
+
+
+def fresh_name(suffix: str = "") -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}{suffix}"
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Replace a file at one stroke, so that a failure leaves the old one. The new one is private."""
+    if path.exists() and not path.is_file():  # such as /dev/null, which a rename would destroy
+        raise OSError(f"{path} is not a regular file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{fresh_name()}")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The operations: one registry, one dispatcher, and a module for each family."""
