@@ -86,12 +86,8 @@ def cold(table: Table) -> None:
                 cdp.call("Target.createTarget", url=f"data:text/html,<title>Tab {n}</title>", background=True)
             cdp.js(cdp.new_tab(), SUM)
         with Bh(few_url) as few, Bh(many_url) as many:
-            times = medians(
-                {"bh": first_command(many), "bh with one tab": first_command(few)}, 2 * SECONDS_PER_CASE
-            )
-        table.add(
-            f"first command, {MANY_TABS} tabs against one", times, "ms", at_most(SAME, "bh with one tab")
-        )
+            times = medians({"bh": first_command(many), "bh with one tab": first_command(few)}, 2 * SECONDS_PER_CASE)
+        table.add(f"first command, {MANY_TABS} tabs against one", times, "ms", at_most(SAME, "bh with one tab"))
         table.add(f"first command, {MANY_TABS} tabs", race(many_url), "ms", target)
 
 

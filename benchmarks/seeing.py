@@ -103,9 +103,7 @@ def growth(table: Table) -> None:
             original = costs(site.url + page, enlarge=False)
             for (measure, unit), figure in costs(site.url + page, enlarge=True).items():
                 figures = {"bh": figure, "bh on the original": original[measure, unit]}
-                table.add(
-                    f"{page} ×{GROWTH}: {measure}", figures, unit, at_most(GROWTH, "bh on the original")
-                )
+                table.add(f"{page} ×{GROWTH}: {measure}", figures, unit, at_most(GROWTH, "bh on the original"))
 
 
 @contextmanager

@@ -8,15 +8,11 @@ import sys
 
 from bh_client import codec, wire
 from bh_client.errors import Error
+from bh_client.local import LOCAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
-
-# The commands that run in the caller's process, by their module in `bh.commands`.
-LOCAL = {
-    "daemons": ("ensure-daemon", "daemon-alive", "stop-daemon", "restart-daemon", "list-daemons", "doctor"),
-}
 
 
 def main() -> "NoReturn":
@@ -62,7 +58,7 @@ def read_fields(arguments: list[str]) -> "tuple[dict[str, Any], list[str]]":
 
     params = read_json()
     if not isinstance(params, dict):
-        raise Error("invalid_argument", "The input must be a JSON object of fields, such as {\"url\": \"...\"}.")
+        raise Error("invalid_argument", 'The input must be a JSON object of fields, such as {"url": "..."}.')
     return params, arguments[1:]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from bh import cli
 from bh_client import codec, paths
 from bh_client.errors import Error
+from bh_client.local import LOCAL
 from bh_daemon.ops import argv, registry
 
 
@@ -25,13 +26,13 @@ class Caller:
 
 def every_operation() -> dict[str, registry.Operation]:
     """The daemon's operations and the local ones, by command name."""
-    for module in cli.LOCAL:
+    for module in LOCAL:
         import_module(f"bh.commands.{module}")
-    return registry.load()
+    return {command: op for command, op in registry.load().items() if not op.internal}
 
 
 def _find(command: str) -> registry.Operation:
-    import_module("bh.commands." + next(module for module, names in cli.LOCAL.items() if command in names))
+    import_module("bh.commands." + next(module for module, names in LOCAL.items() if command in names))
     return registry.OPERATIONS[command]
 
 

@@ -77,6 +77,4 @@ class BareCdp:
         return str(self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"])
 
     def js(self, session: str, expression: str) -> Any:
-        return self.call("Runtime.evaluate", session, expression=expression, returnByValue=True)["result"][
-            "value"
-        ]
+        return self.call("Runtime.evaluate", session, expression=expression, returnByValue=True)["result"]["value"]

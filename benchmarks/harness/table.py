@@ -77,9 +77,7 @@ class Table:
             self._bh_failed, result = True, "**failed**"
         elif target:
             ratio, met = target.judge(bh, peers)
-            ratio, result = (
-                ("", "no comparison") if "nan" in ratio else (ratio, "met" if met else "**missed**")
-            )
+            ratio, result = ("", "no comparison") if "nan" in ratio else (ratio, "met" if met else "**missed**")
         others = ", ".join(f"{name} {_show(figure, unit)}" for name, figure in peers.items())
         cells = [measure, _show(bh, unit), others, ratio, target.text if target else "", result]
         print(f"|{'|'.join(cells)}|", flush=True)

@@ -1,1 +1,1 @@
-"""Operations that run in the caller's process. `bh.cli.LOCAL` lists them."""
+"""Operations that run in the caller's process. `bh_client.local` lists them."""

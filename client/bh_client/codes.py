@@ -5,7 +5,10 @@ CODES: dict[str, tuple[bool, str]] = {
     "too_large": (False, "Ask for less at a time."),
     "file_error": (False, "Check the path and its permissions."),
     "socket_unavailable": (False, "Set BH_RUNTIME_DIR to a short folder that only you can write to."),
-    "daemon_died": (False, "The call may have taken effect: look before repeating it. A new daemon starts itself."),
+    "daemon_died": (
+        False,
+        "The call may have taken effect: look before repeating it. A new daemon starts itself.",
+    ),
     "daemon_unresponsive": (True, "Run `bh restart-daemon`; your tabs are kept."),
     "daemon_outdated": (True, "Repeat the call, which starts the installed version."),
     "browser_not_found": (
@@ -13,7 +16,10 @@ CODES: dict[str, tuple[bool, str]] = {
         "Ask the user to open Chrome and tick the box at chrome://inspect/#remote-debugging, "
         "or run `bh launch` for a separate browser.",
     ),
-    "approval_pending": (True, "Ask the user to click Allow in Chrome's remote debugging dialog, then retry."),
+    "approval_pending": (
+        True,
+        "Ask the user to click Allow in Chrome's remote debugging dialog, then retry.",
+    ),
     "approval_denied": (False, "Ask the user before trying again: a retry shows Chrome's dialog anew."),
     "browser_disconnected": (True, "The next call reconnects. Look at the page before repeating an action."),
     "endpoint_mismatch": (False, "Use another BU_NAME for that browser, or run `bh stop-daemon` first."),

@@ -16,7 +16,14 @@ MAX_REQUEST_BYTES = 64 << 20
 # What a call may depend on. It travels with each request, since the daemon outlives any one shell.
 FORWARDED = (
     *("BH_TAB", "BH_CHROME_PATH", "BH_DOMAIN_SKILLS", "BH_HOME", "BH_TMP_DIR", "DISPLAY", "WAYLAND_DISPLAY"),
-    *("BU_CDP_WS", "BU_CDP_URL", "BU_CDP_HEADERS", "BU_BROWSER_ID", "BROWSER_USE_API_KEY", "BROWSER_USE_API_URL"),
+    *(
+        "BU_CDP_WS",
+        "BU_CDP_URL",
+        "BU_CDP_HEADERS",
+        "BU_BROWSER_ID",
+        "BROWSER_USE_API_KEY",
+        "BROWSER_USE_API_URL",
+    ),
 )
 _SILENCE = 1.0  # seconds without a reply before we check that the daemon still runs
 _PATIENCE = 10.0
@@ -87,9 +94,7 @@ class Connection:
         """Run an operation and return its result. `args` holds fields given by position."""
         return result_of(self.exchange({"meta": op, "params": params or {}, **envelope}))
 
-    def exchange(
-        self, request: "dict[str, Any]", on_line: "Callable[[bytearray], None] | None" = None
-    ) -> bytearray:
+    def exchange(self, request: "dict[str, Any]", on_line: "Callable[[bytearray], None] | None" = None) -> bytearray:
         """Send a request and return its reply line. With `on_line`, a stream's items arrive as they happen."""
         timeout = request["params"].get("timeout")
         self._patience = min(_PATIENCE, max(timeout, 0) + 2) if isinstance(timeout, int | float) else _PATIENCE

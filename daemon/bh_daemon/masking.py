@@ -63,3 +63,10 @@ def _mask_text(text: str) -> str:
     if ": " in text:
         text = _HEADER_LINE.sub(lambda m: f"{m[1]}: {MASK}" if is_secret(m[1]) else m[0], text)
     return _BEARER.sub(MASK, text)
+
+
+def shown_url(url: str) -> str:
+    """A URL as results give it. A data: URL can be a whole page."""
+    limit = 100 if url.startswith("data:") else 2000
+    masked = _mask_text(url[: limit + 1000])
+    return masked if len(masked) <= limit else masked[:limit] + "…"

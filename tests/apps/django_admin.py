@@ -22,8 +22,7 @@ settings.configure(
         }
     },
     INSTALLED_APPS=[
-        f"django.contrib.{app}"
-        for app in ("admin", "auth", "contenttypes", "sessions", "messages", "staticfiles")
+        f"django.contrib.{app}" for app in ("admin", "auth", "contenttypes", "sessions", "messages", "staticfiles")
     ],
     MIDDLEWARE=[
         "django.middleware.security.SecurityMiddleware",

@@ -148,9 +148,7 @@ def _scratch() -> Iterator[tuple[Path, int]]:
 
 
 @contextmanager
-def _serving(
-    python_arguments: list[Any], folder: Path, port: int, env: dict[str, str] | None = None
-) -> Iterator[None]:
+def _serving(python_arguments: list[Any], folder: Path, port: int, env: dict[str, str] | None = None) -> Iterator[None]:
     log = folder / "server.log"
     with log.open("w") as output:
         server = subprocess.Popen(

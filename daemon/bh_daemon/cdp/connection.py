@@ -176,7 +176,7 @@ class Connection:
 
     def _receive(self, raw: bytes) -> None:
         try:
-            message = _decode(raw)
+            message = decode(raw)
             if not message.id:
                 if message.method == "Target.detachedFromTarget":
                     lost = message.params["sessionId"]
@@ -191,7 +191,7 @@ class Connection:
             traceback.print_exc()
 
 
-def _decode(raw: bytes) -> Message:
+def decode(raw: bytes) -> Message:
     try:
         return jsonio.decode(_decoder, raw)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as exc:

@@ -151,3 +151,9 @@ def _not_found(profiles: list[Path], *, ports_too: bool) -> Error:
         tried.append("ports " + " and ".join(map(str, _USUAL_PORTS)))
     hint = "Ask the user to open chrome://inspect/#remote-debugging and tick the box there." if running else None
     return Error("browser_not_found", f"No browser to attach to. Tried {'; '.join(tried)}.", hint)
+
+
+async def asks_approval(websocket: str) -> bool:
+    """Whether a local address is the everyday Chrome's, which serves nothing but its websocket."""
+    parts = urlsplit(websocket)
+    return await _ask_version(parts.netloc.rpartition(":")[0], parts.port or 80) == (404, None)

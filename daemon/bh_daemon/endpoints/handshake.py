@@ -12,7 +12,6 @@ from bh_daemon.cdp.connection import Socket
 from bh_daemon.endpoints.discovery import Endpoint
 
 _MAX_MESSAGE_BYTES = 1 << 30  # above what Chrome will send, since passing it ends the connection
-_OPEN_SECONDS = 30
 
 
 def is_local(endpoint: Endpoint) -> bool:
@@ -26,8 +25,7 @@ async def open_socket(endpoint: Endpoint, nursery: trio.Nursery) -> Socket:
             endpoint.websocket,
             create_connection=Socket,
             max_size=_MAX_MESSAGE_BYTES,
-            # Giving up would dismiss the Allow dialog, and the next try would raise another.
-            open_timeout=None if local else _OPEN_SECONDS,
+            open_timeout=None,  # the caller's to set: it may be waiting for the user
             proxy=None if local else True,
             compression=None if local else "deflate",
             ping_interval=None if local else 20,

@@ -39,7 +39,13 @@ class Launch(msgspec.Struct, frozen=True):
 
     @classmethod
     def plan(
-        cls, env: Mapping[str, str], profile: Path, *, throwaway: bool, headless: bool, args: tuple[str, ...] = ()
+        cls,
+        env: Mapping[str, str],
+        profile: Path,
+        *,
+        throwaway: bool,
+        headless: bool,
+        args: tuple[str, ...] = (),
     ) -> "Launch":
         if (program := platform.installed_browser(env)) is None:
             chosen = env.get("BH_CHROME_PATH")
@@ -105,6 +111,6 @@ class Launch(msgspec.Struct, frozen=True):
             with suppress(OSError):
                 os.killpg(pid, signal.SIGKILL)  # helpers that would go on writing to the profile
             with suppress(ChildProcessError):
-                os.waitpid(pid, os.WNOHANG)
+                os.waitpid(pid, os.WNOHANG)  # noqa: ASYNC222
         if self.throwaway:
             shutil.rmtree(self.profile, ignore_errors=True)

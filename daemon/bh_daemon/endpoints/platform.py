@@ -38,7 +38,14 @@ _WINDOWS_PROFILES = [
     *_channels("Microsoft/Edge", " ", "SxS", "Beta", "Dev"),
     *("Chromium", _BRAVE),
 ]
-_COMMANDS = ("google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge", "brave-browser")
+_COMMANDS = (
+    "google-chrome",
+    "google-chrome-stable",
+    "chromium",
+    "chromium-browser",
+    "microsoft-edge",
+    "brave-browser",
+)
 _MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser")
 
 

@@ -41,6 +41,10 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     def kind(self) -> str:
         return "launched" if self.launch else "named" if self.address else "local"
 
+    def is_running(self) -> bool:
+        """Whether a browser of ours is still at work, connected or not."""
+        return self.launch is not None and self.launch.pid() is not None
+
     def is_at(self, endpoint: discovery.Endpoint) -> bool:
         """Whether our address is another spelling of the local browser at `endpoint`."""
         ours, theirs = urlsplit(self.address or ""), urlsplit(endpoint.websocket)

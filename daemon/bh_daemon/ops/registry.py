@@ -21,14 +21,25 @@ from bh_client.errors import Error, unknown
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-FAMILIES = ("Daemon", "Tabs", "Seeing", "Acting", "Waiting", "Network and state", "Fetching", "Scripts", "Cloud")
+FAMILIES = (
+    "Daemon",
+    "Tabs",
+    "Seeing",
+    "Acting",
+    "Waiting",
+    "Network and state",
+    "Fetching",
+    "Scripts",
+    "Cloud",
+)
+# In the order that they are searched for a command, so that a cold start loads few of them.
 _MODULES = (
+    "script",
     "daemon",
     "tabs",
     "navigation",
     "seeing",
     "capture",
-    "script",
     "pointer",
     "typing",
     "forms",
@@ -57,7 +68,7 @@ _SHARED_MEANINGS = {
     "daemon_name": "The daemon to use. Default: $BU_NAME, else `default`.",
     "timeout": "Seconds that the whole call may take.",
     "tab": "A name of your choice for your own tab, or a target id. Default: $BH_TAB.",
-    "selector": "A ref (e12), CSS, text=Save, label=Email, role=button[name=\"Save\"] or xpath=...",
+    "selector": 'A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...',
     "settle": "Wait for the page to answer, and report what changed.",
     "wait_for": "Also wait until this selector is visible.",
     "x": "CSS pixels from the viewport's left edge.",
@@ -113,6 +124,7 @@ class Operation:
     acts: bool = False  # sends input or navigates: holds the tab's lock, and returns effects
     during_dialog: bool = False  # works while a dialog blocks the page
     agent: bool = False  # safe to hand to a model that reads untrusted pages
+    internal: bool = False  # serves a local operation: left out of help, the reference and MCP
     plain: bool = False  # a string result is printed as it is, not as JSON
     reads_stdin: bool = True  # False for a local operation that has its own use for stdin
     positions: Callable[[Sequence[Any]], Sequence[str]] | None = None  # if they depend on the values
@@ -220,7 +232,8 @@ def family(name: str, **shared: Any) -> Callable[..., Callable[[F], F]]:
 
     def operation(**traits: Any) -> Callable[[F], F]:
         def register(function: F) -> F:
-            op = Operation(function, name, **shared | traits)
+            given: dict[str, Any] = {"family": name} | shared | traits
+            op = Operation(function, **given)
             OPERATIONS[op.command] = op
             return function
 
@@ -233,3 +246,11 @@ def load() -> dict[str, Operation]:
     for module in _MODULES:
         import_module(f"bh_daemon.ops.{module}")
     return OPERATIONS
+
+
+def find(command: str) -> Operation | None:
+    for module in _MODULES:
+        if command in OPERATIONS:
+            break
+        import_module(f"bh_daemon.ops.{module}")
+    return OPERATIONS.get(command)

@@ -1,0 +1,1 @@
+"""A connected browser: its tabs and frames, input, and what a page shows."""

@@ -1,0 +1,54 @@
+"""Running a caller's JavaScript in the page's own world."""
+
+from typing import Any
+
+from bh_client.errors import Error
+from bh_daemon.browser import scripts
+from bh_daemon.browser.frames import DocumentGone, Session, means_document_gone, thrown_text
+from bh_daemon.cdp.connection import CdpError, Json
+
+
+def _never_ran(answer: Json) -> bool:
+    """Whether the script failed to compile. A SyntaxError that it threw while running has a stack."""
+    details = answer.get("exceptionDetails", {})
+    text = details.get("exception", {}).get("description", "")
+    return "scriptId" in details and text.startswith("SyntaxError") and "\n    at " not in text
+
+
+def _result(answer: Json) -> Json:
+    if thrown := answer.get("exceptionDetails"):
+        raise Error("js_error", thrown_text(thrown)[:2000])
+    result: Json = answer["result"]
+    return result
+
+
+async def evaluate(session: Session, code: str, context: Json | None = None) -> Any:
+    """The value of `code`, as a console would give it. `context` picks a frame other than the session's."""
+    # In a block, `const` can be declared again by the next call, and is not left in the page.
+    forms = [f"{{{code}\n}}", f"(async () => {{{code}\n}})()"]
+    if code.lstrip().startswith("{"):
+        forms.insert(0, f"({code}\n)")
+    options: Json = {"replMode": True, "awaitPromise": True}
+    options |= {"uniqueContextId": context["uniqueId"]} if context else {}
+    handles = []
+    try:
+        for form in forms:
+            answer = await session.post("Runtime.evaluate", {"expression": form, **options})
+            handles.append(answer["result"].get("objectId"))
+            if not _never_ran(answer):
+                break
+        value = _result(answer)
+        if value.get("subtype") == "promise":
+            value = _result(await session.post("Runtime.awaitPromise", {"promiseObjectId": value["objectId"]}))
+            handles.append(value.get("objectId"))
+        if "objectId" in value:
+            convert = {"functionDeclaration": scripts.for_main_world("plain"), "returnByValue": True}
+            value = _result(await session.post("Runtime.callFunctionOn", convert | {"objectId": value["objectId"]}))
+    except CdpError as error:
+        raise DocumentGone if means_document_gone(error) else error from None
+    finally:
+        for handle in filter(None, handles):
+            session.notify("Runtime.releaseObject", {"objectId": handle})
+    if (special := value.get("unserializableValue")) is not None:
+        return 0 if special == "-0" else special.removesuffix("n")
+    return value.get("value")

@@ -1,0 +1,55 @@
+/**
+ * `this` as data that JSON can hold. It runs among the page's own scripts, which may have
+ * replaced JSON, Array or Object, so it names none of them.
+ * @this {any}
+ */
+function plain() {
+  "use strict";
+  const { toString, hasOwnProperty } = {};
+  /** @type {any[]} */
+  const path = [];
+  /** @param {any} node */
+  const describe = (node) => {
+    if (node.nodeType !== 1) return node.nodeValue ?? node.nodeName;
+    let tag = `<${node.localName}`;
+    for (const name of ["id", "class", "name", "type"]) {
+      if (node.hasAttribute(name)) tag += ` ${name}="${node.getAttribute(name)}"`;
+    }
+    return `${tag}>${node.textContent.trim().slice(0, 100)}`;
+  };
+  /** @param {any} value @returns {any} */
+  const convert = (value) => {
+    if (typeof value === "number") return value - value === 0 ? value : `${value}`;
+    if (typeof value === "bigint") return `${value}`;
+    if (typeof value === "symbol" || typeof value === "function") return value.toString();
+    if (typeof value !== "object" || value === null) return value;
+    const kind = toString.call(value).slice(8, -1);
+    if (kind === "Window") return "Window";
+    if (kind !== "Object" && kind !== "Array") {
+      if (typeof value.nodeType === "number") return describe(value);
+      if (/^(Error|DOMException|RegExp|Promise)$/.test(kind)) return `${value}`;
+    }
+    for (let depth = 0; depth < path.length; depth++) {
+      if (path[depth] === value) throw "The result holds a cycle, which JSON cannot. Return the parts that you need.";
+    }
+    if (path.length >= 90) throw "The result is nested over 90 deep. Return it through JSON.stringify.";
+    path[path.length] = value;
+    /** @type {any} */
+    let copy;
+    if (kind !== "Array" && typeof value.toJSON === "function") {
+      copy = convert(value.toJSON());
+    } else if (kind !== "Object" && typeof value[Symbol.iterator] === "function") {
+      copy = [];
+      for (const item of value) copy[copy.length] = convert(item);
+    } else {
+      copy = { __proto__: null };
+      for (const key in value) {
+        const own = hasOwnProperty.call(value, key);
+        if (own || (kind !== "Object" && typeof value[key] !== "function")) copy[key] = convert(value[key]);
+      }
+    }
+    path.length--;
+    return copy;
+  };
+  return convert(this);
+}

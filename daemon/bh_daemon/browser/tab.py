@@ -1,0 +1,256 @@
+"""A tab that is being driven: its sessions, and what their events say of it."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import trio
+
+from bh_client.errors import Error
+from bh_daemon.browser import scripts
+from bh_daemon.browser.events import EventLog, next_mark
+from bh_daemon.browser.frames import Document, Frames, Session
+from bh_daemon.browser.loading import Loading
+from bh_daemon.browser.traffic import Traffic
+from bh_daemon.cdp.connection import CdpError, Connection, Json, Message, SessionLost
+
+Listener = Callable[[Session, str, Json], None]
+
+_PROBE_SECONDS = 0.25
+_BODY_BUFFERS = {
+    "maxTotalBufferSize": 50 << 20,
+    "maxResourceBufferSize": 20 << 20,
+    "maxPostDataSize": 1 << 16,
+}
+_TOKEN_SCREENCAST = {
+    "format": "jpeg",
+    "quality": 1,
+    "maxWidth": 16,
+    "maxHeight": 16,
+    "everyNthFrame": 1 << 30,
+}
+# Chrome then reports each timer's handler as slow, which tells us that it has run.
+_TIMER_REPORTS = {"config": [{"name": "recurringHandler", "threshold": 0.001}]}
+
+
+class Tab:
+    session: Session
+    frames: Frames
+
+    def __init__(self, connection: Connection, info: Json, routes: "dict[str, Tab]", *, headed: bool) -> None:
+        self.id: str = info["targetId"]
+        self.events = EventLog()
+        self.traffic = Traffic()
+        self.loading = Loading(info["url"])
+        self.sessions: dict[str, Session] = {}
+        self.dialog: Json | None = None
+        self.trouble: Error | None = None  # gone, crashed or disconnected
+        self.lock = trio.Lock()  # held by actions, so that two cannot mix their input
+        self.listeners: list[Listener] = []  # get each event in wire order, and must not wait
+        self.watchers: set[Callable[[Error], None]] = set()  # running calls, told of trouble and dialogs
+        self.last_used = 0.0
+        self.last_action: dict[str, int] = {}  # marks, by caller
+        self.last_seen: dict[str, Any] = {}  # the page as each caller last saw it
+        self.popups: deque[tuple[int, str]] = deque(maxlen=100)
+        self.timers_run = 0
+        self.last_tick = 0.0  # when an interval timer last ran
+        self.pointer = (0.0, 0.0)
+        self.buttons_down = 0
+        self.awake = False
+        self._connection = connection
+        self._routes = routes
+        self._headed = headed
+        self._wanted: dict[str, tuple[Json, bool]] = {}
+        self._attaching = trio.Lock()
+        self._waiters = trio.lowlevel.ParkingLot()
+
+    async def attach(self) -> None:
+        """Does not wait for the page, which may be stuck: the calls that follow queue behind the set-up."""
+        if self.sessions:
+            return
+        async with self._attaching:
+            if self.sessions:
+                return
+            reply = self._connection.post("Target.attachToTarget", {"targetId": self.id, "flatten": True})
+            try:
+                session_id = (await reply)["sessionId"]
+            except CdpError as error:
+                raise self.trouble or Error("tab_gone", f"The tab cannot be attached: {error.reason}.") from None
+            self.session = Session(self._connection, session_id, self.id)
+            self.frames = Frames(self.session)
+            self.loading = Loading(self.loading.url)
+            self.traffic.open.clear()
+            self.dialog, self.awake = None, False
+            self._set_up(self.session)
+
+    def _set_up(self, session: Session) -> None:
+        self.sessions[session.id], self._routes[session.id] = session, self
+        session.notify("Inspector.enable")
+        session.notify("Page.enable")
+        self.frames.load_tree(session)
+        session.notify("Page.setLifecycleEventsEnabled", {"enabled": True})
+        session.notify("Runtime.enable")
+        session.notify("Runtime.addBinding", {"name": scripts.BINDING, "executionContextName": scripts.world()})
+        helpers = {"source": scripts.helpers(), "worldName": scripts.world(), "runImmediately": True}
+        session.notify("Page.addScriptToEvaluateOnNewDocument", helpers)
+        session.notify("Network.enable", _BODY_BUFFERS)
+        session.notify("Log.enable")
+        session.notify("Target.setAutoAttach", {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True})
+        if session is self.session:
+            session.notify("Page.setPrerenderingAllowed", {"isAllowed": False})  # it would swap the session
+        elif self.awake:
+            session.notify("Log.startViolationsReport", _TIMER_REPORTS)
+        for method, (params, in_frames) in self._wanted.items():
+            if in_frames or session is self.session:
+                session.notify(method, params)
+
+    async def want(self, method: str, params: Json, *, in_frames: bool = False) -> None:
+        """Make a setting now, and again on each later session. A method has one setting at a time."""
+        for session in self.sessions.values() if in_frames else ():
+            if session is not self.session:
+                session.notify(method, params)
+        await self.session.post(method, params)
+        self._wanted[method] = params, in_frames
+
+    def unwant(self, method: str) -> None:
+        self._wanted.pop(method, None)
+
+    def keep_awake(self, awake: bool) -> None:
+        """A background tab gets no frames unless it believes that it has the focus and is being filmed."""
+        if awake == self.awake or not self.sessions:
+            return
+        self.awake = awake
+        self.session.notify("Emulation.setFocusEmulationEnabled", {"enabled": awake})
+        verb = "start" if awake else "stop"
+        if self._headed:
+            self.session.notify(f"Page.{verb}Screencast", _TOKEN_SCREENCAST)
+        for session in self.sessions.values():
+            session.notify(f"Log.{verb}ViolationsReport", _TIMER_REPORTS)
+
+    async def until(self, condition: Callable[[], object], deadline: float = float("inf")) -> bool:
+        """Wait for the events that make `condition` true. False if the deadline comes first."""
+        if condition():
+            return True
+        with trio.move_on_at(deadline):
+            while not condition():
+                await self.attach()
+                await self._waiters.park()
+            return True
+        return False
+
+    def stir(self) -> None:
+        """Have the waiters look again."""
+        if self._waiters:
+            self._waiters.unpark_all()
+
+    async def top(self) -> Document:
+        await self.until(lambda: self.sessions and self.frames.top.document)
+        assert self.frames.top.document is not None
+        return self.frames.top.document
+
+    @contextmanager
+    def until_dialog(self) -> Iterator[trio.CancelScope]:
+        """Cut the block short if a dialog opens, since the page answers nothing until that is closed."""
+
+        def watch(error: Error) -> None:
+            if error.code == "dialog_open":
+                scope.cancel()
+
+        self.watchers.add(watch)
+        try:
+            with trio.CancelScope() as scope:
+                if self.dialog:
+                    scope.cancel()
+                yield scope
+        finally:
+            self.watchers.discard(watch)
+
+    def interrupt(self, error: Error) -> None:
+        for watcher in list(self.watchers):
+            watcher(error)
+
+    def fail(self, trouble: Error) -> None:
+        self.trouble = trouble
+        self.interrupt(trouble)
+
+    def dialog_error(self) -> Error:
+        assert self.dialog is not None
+        message = f"A dialog ({self.dialog['type']}) blocks the page: {self.dialog['message'][:200]!r}."
+        return Error("dialog_open", message, dialog=self.dialog)
+
+    async def why_silent(self) -> Error | None:
+        """After a deadline has passed: the fault, if it lies with the tab itself."""
+        if self.loading.pending:
+            return Error("navigation_timeout", f"The tab is still waiting for {self.loading.pending[:300]}.")
+        with trio.move_on_after(_PROBE_SECONDS), suppress(CdpError, SessionLost):
+            if self.sessions:
+                await self.session.post("Runtime.evaluate", {"expression": "0"})
+                return None
+        states = "it is busy in a script, frozen, discarded, or behind a dialog that opened before bh attached"
+        return Error("tab_unresponsive", f"The tab at {self.loading.url[:300]} does not answer: {states}.")
+
+    def drop_session(self, session_id: str) -> None:
+        session = self.sessions[session_id]
+        for lost in list(self.sessions) if session is self.session else [session_id]:
+            del self.sessions[lost], self._routes[lost]
+        self.frames.forget_contexts(session)
+        self.stir()
+
+    def apply(self, message: Message, raw: bytes) -> None:
+        session, method, params = self.sessions[message.session or ""], message.method, message.params
+        if method == "Log.entryAdded" and params["entry"]["source"] == "violation":
+            self._count_timer(params["entry"]["text"])
+        elif method not in ("Page.screencastFrame", "Network.dataReceived"):
+            if method != "Runtime.bindingCalled" or params["name"] != scripts.BINDING:
+                self.events.add(message, raw)
+            if method.startswith("Network."):
+                self.traffic.apply(session, method, params)
+            else:
+                self.frames.apply(session, method, params)
+                self._follow(session, method, params)
+            self.loading.apply(self.frames.top.id, method, params)
+            for listener in list(self.listeners):
+                listener(session, method, params)
+        self.stir()
+
+    def _count_timer(self, report: str) -> None:
+        if "setTimeout" in report:
+            self.timers_run += 1
+        elif "setInterval" in report:
+            self.last_tick = trio.current_time()
+
+    def _follow(self, session: Session, method: str, params: Json) -> None:
+        match method:
+            case "Target.attachedToTarget":
+                child = Session(self._connection, params["sessionId"], params["targetInfo"]["targetId"])
+                if is_frame := params["targetInfo"]["type"] == "iframe":
+                    self._set_up(child)
+                child.notify("Runtime.runIfWaitingForDebugger")
+                if not is_frame:
+                    session.notify("Target.detachFromTarget", {"sessionId": child.id})
+            case "Page.frameNavigated":
+                self.traffic.abandon(params["frame"]["id"], params["frame"]["loaderId"])
+                if session is self.session and "parentId" not in params["frame"]:
+                    self.timers_run = 0
+            case "Page.frameDetached" if params.get("reason") != "swap":
+                self.traffic.abandon(params["frameId"])
+            case "Page.javascriptDialogOpening":
+                self.dialog = {"type": params["type"], "message": params["message"][:2000]}
+                if params["type"] == "prompt":
+                    self.dialog["default_prompt"] = params.get("defaultPrompt", "")
+                self.interrupt(self.dialog_error())
+            case "Page.javascriptDialogClosed":
+                if self.dialog and self.dialog["type"] == "beforeunload" and not params["result"]:
+                    self.loading.pending, self.loading.intended_until = None, 0
+                self.dialog = None
+            case "Inspector.targetCrashed" if session is self.session:
+                self.frames.forget_contexts(session)
+                self.dialog = self.loading.pending = None
+                self.fail(Error("tab_crashed", f"The tab at {self.loading.url[:300]} has crashed."))
+            case "Inspector.targetReloadedAfterCrash" if session is self.session:
+                self.trouble = None
+
+    def note_popup(self, target_id: str) -> None:
+        self.popups.append((next_mark(), target_id))
+        self.stir()

@@ -1,0 +1,1 @@
+"""The daemon as a process: its socket and its life cycle."""

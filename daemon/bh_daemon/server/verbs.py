@@ -1,0 +1,67 @@
+"""The socket's own verbs and raw CDP, whose replies are not wrapped in `result`."""
+
+import os
+from typing import Any
+
+from bh_client import __version__
+from bh_client.errors import Error
+from bh_daemon.browser.seats import UNNAMED
+from bh_daemon.cdp.connection import Json
+from bh_daemon.ops import dispatch
+from bh_daemon.ops.call import Call, Peer
+from bh_daemon.ops.dispatch import Request
+from bh_daemon.ops.registry import Operation
+from bh_daemon.ops.state import Daemon
+
+
+async def session(call: Call) -> Json:
+    tab = await call.tab()
+    chosen = call.daemon.raw_session or ""
+    still_current = (await call.browser()).target_of_session.get(chosen) == tab.id
+    return {"session_id": chosen if still_current else tab.session.id}
+
+
+async def set_session(call: Call, session_id: str) -> Json:
+    target_id = (await call.browser()).target_of_session.get(session_id)
+    if target_id is None:
+        raise Error("invalid_argument", "No such session.", "Get one from Target.attachToTarget, with flatten.")
+    call.daemon.seats.hold(UNNAMED, target_id)
+    call.daemon.raw_session = session_id
+    return {"session_id": session_id}
+
+
+async def pending_dialog(call: Call) -> Json:
+    tab = (await call.browser()).tabs.get(call.current or "")
+    return {"dialog": tab.dialog if tab else None}
+
+
+_VERBS = {
+    verb.__name__: Operation(verb, "Daemon", page=True, during_dialog=True)
+    for verb in (session, set_session, pending_dialog)
+}
+
+
+def ping(daemon: Daemon, build: str) -> Json:
+    link = daemon.link
+    about = {"version": __version__, "build": build, "browser": link.source.kind}
+    return {"pong": True, "pid": os.getpid(), **about, "connected": link.browser is not None}
+
+
+async def answer(daemon: Daemon, request: Request, peer: Peer) -> Any:
+    if request.meta is None:
+        if request.method is None:
+            hint = 'Send {"meta": OPERATION, "params": {...}} or {"method": CDP_METHOD, "params": {...}}.'
+            raise Error("invalid_argument", "A request needs `meta` or `method`.", hint)
+        request.meta = "cdp-raw"
+        request.params = {
+            "method": request.method,
+            "params": request.params,
+            "session_id": request.session_id,
+        }
+    if request.meta in _VERBS:
+        if request.meta == "set_session" and request.session_id:
+            request.params = {"session_id": request.session_id}
+        return (await dispatch.dispatch(daemon, _VERBS[request.meta], request, peer))["result"]
+    reply = await dispatch.dispatch(daemon, dispatch.find(request.meta), request, peer)
+    # The socket verb and the operation have one name.
+    return reply | {"events": reply["result"]} if request.meta == "drain_events" and not request.build else reply

@@ -1,0 +1,57 @@
+from itertools import count
+
+import pytest
+
+from tests.support.chrome import Chrome
+from tests.support.cli import Bh
+from tests.support.site import Site
+
+_tab_numbers = count(1)
+
+
+@pytest.fixture(scope="session")
+def chrome(tmp_path_factory):
+    with Chrome(tmp_path_factory.mktemp("chrome")) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def shared_daemon(chrome):
+    with Bh(BU_CDP_URL=chrome.url) as caller:
+        yield caller
+
+
+@pytest.fixture
+def closes_new_tabs(chrome):
+    before = chrome.pages()
+    yield
+    for target_id in chrome.pages().keys() - before.keys():
+        chrome.cdp("Target.closeTarget", {"targetId": target_id}, may_fail=True)
+
+
+@pytest.fixture
+def bh(shared_daemon, closes_new_tabs, tmp_path):
+    """A caller with a tab name and a directory of its own, on the daemon that tests share."""
+    caller = shared_daemon.having(BH_TAB=f"test{next(_tab_numbers)}")
+    caller.cwd = tmp_path
+    return caller
+
+
+@pytest.fixture
+def own_daemon(chrome, closes_new_tabs):
+    """A caller with no tab name, whose daemon is its own and is yet to start."""
+    with Bh(BU_CDP_URL=chrome.url) as caller:
+        yield caller
+
+
+@pytest.fixture
+def site():
+    server = Site()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def visit(bh, site):
+    """Serves some HTML, goes there, and gives the effects."""
+    return lambda html, **reply: bh("goto", site.page(html, **reply))
