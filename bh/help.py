@@ -17,8 +17,13 @@ Drive your own running Chrome. A result is one JSON line on stdout; a failure is
 `bh COMMAND --help` gives the fields and an example."""
 
 
+def _place(op: registry.Operation) -> tuple[int, str, int]:
+    """By family, then in the order of the source, whichever module happened to load first."""
+    return registry.FAMILIES.index(op.family), op.function.__module__, op.function.__code__.co_firstlineno
+
+
 def families() -> list[tuple[str, list[registry.Operation]]]:
-    ops = sorted(every_operation().values(), key=lambda op: registry.FAMILIES.index(op.family))
+    ops = sorted(every_operation().values(), key=_place)
     return [(family, list(members)) for family, members in groupby(ops, lambda op: op.family)]
 
 

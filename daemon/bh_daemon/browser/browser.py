@@ -65,9 +65,12 @@ class Browser:
     async def until(self, condition: Callable[[], object]) -> None:
         """Wait for the events, of the browser or of any tab, that make `condition` true."""
         while not condition():
-            if self.connection.closed:
-                raise disconnected()
-            await self._waiters.park()
+            await self.next_event()
+
+    async def next_event(self) -> None:
+        if self.connection.closed:
+            raise disconnected()
+        await self._waiters.park()
 
     def tab(self, target_id: str) -> Tab:
         """A target to drive, which may be yet to attach."""

@@ -32,6 +32,7 @@ class EventLog:
     def __init__(self) -> None:
         self._rings: defaultdict[str, deque[Event]] = defaultdict(deque)
         self._bytes: defaultdict[str, int] = defaultdict(int)
+        self.dropped: dict[str, int] = {}  # by domain, the mark of the last event that was pushed out
 
     def add(self, message: Message, raw: bytes) -> None:
         if len(raw) > _MAX_EVENT_BYTES:
@@ -42,7 +43,9 @@ class EventLog:
         ring.append(Event(next_mark(), message.method, raw))
         self._bytes[domain] += len(raw)
         while len(ring) > _MAX_EVENTS or self._bytes[domain] > _MAX_BYTES:
-            self._bytes[domain] -= len(ring.popleft().raw)
+            oldest = ring.popleft()
+            self._bytes[domain] -= len(oldest.raw)
+            self.dropped[domain] = oldest.mark
 
     def since(self, mark: int, domain: str | None = None) -> list[Event]:
         rings = [ring for name, ring in self._rings.items() if domain in (None, name)]

@@ -23,6 +23,7 @@ class Request:
     method: str
     url: str
     status: int | None = None
+    answered: int = 0  # the mark of its response
     failure: str | None = None
     streams: bool = False  # an event stream, which has no end to wait for
 
@@ -64,6 +65,7 @@ class Traffic:
             return
         elif method == "Network.responseReceived":
             request.session, request.status = session, params["response"]["status"]
+            request.answered = next_mark()
             request.streams = params["response"]["mimeType"] == "text/event-stream"
         elif method in ("Network.loadingFinished", "Network.loadingFailed"):
             request.failure = params.get("errorText")
@@ -73,6 +75,9 @@ class Traffic:
         sent = params["request"]
         if not params["loaderId"]:  # a worker's script, whose end is reported to the worker
             return
+        if "redirectResponse" in params and (hop := self.recent.pop(params["requestId"], None)):
+            hop.status, hop.answered = params["redirectResponse"]["status"], next_mark()
+            self.recent[f"{hop.id}:{hop.mark}"] = hop
         request = Request(
             params["requestId"],
             session,
@@ -87,7 +92,7 @@ class Traffic:
         for requests in (self.recent, self.open):
             requests.pop(request.id, None)  # a redirect reuses the id
             requests[request.id] = request
-            if len(requests) > _MAX_KEPT:
+            while len(requests) > _MAX_KEPT:
                 del requests[next(iter(requests))]
 
     def _end(self, request: Request) -> None:

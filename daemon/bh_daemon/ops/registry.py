@@ -46,6 +46,7 @@ _MODULES = (
     "files",
     "user",
     "waiting",
+    "happenings",
     "events",
     "raw",
 )
@@ -76,6 +77,8 @@ _SHARED_MEANINGS = {
     "button": "The mouse button.",
     "modifiers": "Keys held down, summed: Alt 1, Ctrl 2, Meta 4, Shift 8.",
     "json": "Give {text, url, title, truncated} instead of plain text.",
+    "filter": "An event's name, a glob such as Network.*, or an object {method, params, session_id} whose "
+    "`params` is a part of the event's own.",
     "reveal": "Show secrets instead of masking them.",
 }
 

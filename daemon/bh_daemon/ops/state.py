@@ -42,7 +42,6 @@ class Daemon:
         self.link.on_connect = self._meet
         self.on_exit: list[Callable[[], Awaitable[None]]] = []
         self.seat_locks: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
-        self.drained: dict[str, int] = {}  # marks, by seat
         self.raw_session: str | None = None
         self._parts: dict[object, Any] = {}
         self._accepted: tuple[object, ...] = ()

@@ -63,5 +63,7 @@ async def answer(daemon: Daemon, request: Request, peer: Peer) -> Any:
             request.params = {"session_id": request.session_id}
         return (await dispatch.dispatch(daemon, _VERBS[request.meta], request, peer))["result"]
     reply = await dispatch.dispatch(daemon, dispatch.find(request.meta), request, peer)
-    # The socket verb and the operation have one name.
-    return reply | {"events": reply["result"]} if request.meta == "drain_events" and not request.build else reply
+    # The socket's verb and the operation have one name. Only a request for the operation has `params`.
+    if request.meta == "drain_events" and not request.build:
+        return {"events": reply["result"]} | (reply if request.params is not None else {})
+    return reply

@@ -1,0 +1,53 @@
+"""A tab's console, as DevTools shows it: the page's own messages, uncaught exceptions and the browser's."""
+
+import re
+
+from bh_daemon.browser.events import Event
+from bh_daemon.browser.frames import thrown_text
+from bh_daemon.cdp.connection import Json
+
+_MAX_TEXT = 2000
+_DIRECTIVE = re.compile(r"%[sdifoOc]")
+
+
+def message(event: Event) -> Json | None:
+    """{type, text}, unmasked; None for an event that is no message."""
+    match event.method:
+        case "Runtime.consoleAPICalled":
+            params = event.describe()["params"]
+            kind, text = params["type"], _formatted(params["args"])
+        case "Runtime.exceptionThrown":
+            kind, text = "error", f"Uncaught {thrown_text(event.describe()['params']['exceptionDetails'])}"
+        case "Log.entryAdded":
+            entry = event.describe()["params"]["entry"]
+            kind, text = entry["level"], f"{entry['text']} {entry.get('url', '')}".rstrip()
+        case _:
+            return None
+    return {"type": kind, "text": text if len(text) <= _MAX_TEXT else text[:_MAX_TEXT] + "…"}
+
+
+def _formatted(arguments: list[Json]) -> str:
+    rest = list(map(_shown, reversed(arguments)))
+
+    def fill(directive: re.Match[str]) -> str:
+        value = rest.pop() if rest else directive[0]
+        return "" if directive[0] == "%c" else value
+
+    head = [_DIRECTIVE.sub(fill, rest.pop())] if rest else []
+    return " ".join(head + rest[::-1])
+
+
+def _shown(value: Json) -> str:
+    if value["type"] == "string":
+        return str(value["value"])
+    if (preview := value.get("preview")) is None or value.get("subtype") not in (None, "array"):
+        return str(value.get("description") or str(value.get("value", "undefined")).lower().replace("none", "null"))
+    # Spelled like JSON, so that masking finds a secret by its key.
+    items = [
+        (item["name"], f'"{item["value"]}"' if item["type"] == "string" else item.get("value", item["type"]))
+        for item in preview["properties"]
+    ]
+    more = ["…"] if preview["overflow"] else []
+    if value.get("subtype") == "array":
+        return f"[{', '.join([text for _, text in items] + more)}]"
+    return "{" + ", ".join([f'"{name}": {text}' for name, text in items] + more) + "}"
