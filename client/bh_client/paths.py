@@ -10,9 +10,9 @@ _MAX_SOCKET_PATH = 103  # macOS; Linux allows four bytes more
 
 def daemon_name(given: object = None) -> str:
     name = (os.environ.get("BU_NAME") or "default") if given is None else given
-    if isinstance(name, str) and 0 < len(name) <= 64 and name.isascii():
-        if name.replace("-", "a").replace("_", "a").isalnum():
-            return name
+    plain = isinstance(name, str) and name.isascii() and name.replace("-", "a").replace("_", "a").isalnum()
+    if plain and len(str(name)) <= 64:
+        return str(name)
     raise Error(
         "invalid_argument",
         f"{str(name)[:80]!r} is not a valid daemon name.",

@@ -51,9 +51,9 @@ class Link:
             while not attempt.done.is_set():
                 with trio.move_on_after(0.25):
                     await attempt.done.wait()
-                if (asked := attempt.asked_user_at) and not patient and not attempt.done.is_set():
-                    if trio.current_time() > max(asked + _APPROVAL_SECONDS, came + _LATE_APPROVAL_SECONDS):
-                        raise self.why_waiting()
+                asked = None if patient or attempt.done.is_set() else attempt.asked_user_at
+                if asked and trio.current_time() > max(asked + _APPROVAL_SECONDS, came + _LATE_APPROVAL_SECONDS):
+                    raise self.why_waiting()
             if attempt.error is not None:
                 if self._attempt is attempt:
                     self._attempt = None
