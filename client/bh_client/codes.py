@@ -46,5 +46,9 @@ CODES: dict[str, tuple[bool, str]] = {
     "http_error": (False, "Check the URL, and whether it needs a login."),
     "js_error": (False, "Fix the script. What it did before it threw stays done."),
     "cdp_error": (False, "Check the method and its parameters against the DevTools protocol."),
+    "extra_missing": (False, "Install the package that the message names, into bh's own environment."),
+    "model_unavailable": (False, "Set ANTHROPIC_API_KEY or OPENAI_API_KEY; for a local server, OPENAI_BASE_URL."),
+    "model_timeout": (True, "Retry, or raise `llm_timeout`."),
+    "model_error": (False, "Check the key, the model's name and the API's base address."),
     "internal_error": (False, "This is a bug in bh. `bh doctor` names the log that has the details."),
 }

@@ -1,0 +1,59 @@
+"""A conversation with a model, in terms that both APIs share."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: dict[str, Any] | None  # None if the model wrote something other than a JSON object
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    id: str
+    text: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class User:
+    """Our turn. It has a result for each call of the reply before it."""
+
+    text: str
+    results: list[ToolResult] = field(default_factory=list)
+    jpeg: str | None = None  # in base64
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The model's turn."""
+
+    text: str
+    calls: list[ToolCall]
+    # Signed reasoning, as the API gave it. It holds only while everything before it is unchanged.
+    signed: Any = None
+    cut_off: bool = False  # it ran out of tokens, so its calls were left out: the last may be half of one
+
+
+Message = User | Reply
+NOTHING_SAID = "(empty reply)"  # both APIs refuse an empty turn
+
+
+@dataclass
+class Usage:
+    """Tokens so far. `input_tokens` leaves out those read from the cache or written to it."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_creation_tokens: int = 0
