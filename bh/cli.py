@@ -8,7 +8,7 @@ import sys
 
 from bh_client import codec, wire
 from bh_client.errors import Error
-from bh_client.local import LOCAL
+from bh_client.local import command_name, is_local
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,8 +39,8 @@ def _run(argv: list[str]) -> int:
         from bh.help import show
 
         return show(argv)
-    command, arguments = argv[0].lower().replace("_", "-"), argv[1:]
-    if any(command in names for names in LOCAL.values()):
+    command, arguments = command_name(argv[0]), argv[1:]
+    if is_local(command):
         from bh.local import run_command
 
         return run_command(command, arguments)

@@ -4,9 +4,8 @@ from itertools import groupby
 
 import click
 
-from bh.local import every_operation
+from bh.local import describe, every_operation
 from bh_client import __version__
-from bh_client.errors import unknown
 from bh_daemon.ops import argv, registry
 
 _INTRO = """\
@@ -32,9 +31,7 @@ def show(words: list[str]) -> int:
     if words[:1] == ["--version"]:
         click.echo(f"bh {__version__}")
     elif named:
-        ops = every_operation()
-        if (op := ops.get(named[0].replace("_", "-"))) is None:
-            raise unknown("command", named[0], list(ops), "`bh --help` lists the commands.")
+        op = describe(named[0])
         command = argv.command(op)
         click.echo(command.get_help(click.Context(command, info_name=f"bh {op.command}", terminal_width=100)))
     else:

@@ -8,8 +8,8 @@ from typing import Any
 
 from bh import cli
 from bh_client import codec, paths
-from bh_client.errors import Error
-from bh_client.local import LOCAL
+from bh_client.errors import Error, unknown
+from bh_client.local import LOCAL, command_name
 from bh_daemon.ops import argv, registry
 
 
@@ -29,6 +29,13 @@ def every_operation() -> dict[str, registry.Operation]:
     for module in LOCAL:
         import_module(f"bh.commands.{module}")
     return {command: op for command, op in registry.load().items() if not op.internal}
+
+
+def describe(name: str) -> registry.Operation:
+    ops = every_operation()
+    if (op := ops.get(command_name(name))) is None:
+        raise unknown("command", name, list(ops), "`bh --help` lists the commands.")
+    return op
 
 
 def _find(command: str) -> registry.Operation:

@@ -9,6 +9,7 @@ CODES: dict[str, tuple[bool, str]] = {
         False,
         "The call may have taken effect: look before repeating it. A new daemon starts itself.",
     ),
+    "cancelled": (False, "The call may have taken effect: look before repeating it."),
     "daemon_unresponsive": (True, "Run `bh restart-daemon`; your tabs are kept."),
     "daemon_outdated": (True, "Repeat the call, which starts the installed version."),
     "browser_not_found": (

@@ -3,3 +3,11 @@
 LOCAL = {
     "daemons": ("ensure-daemon", "daemon-alive", "stop-daemon", "restart-daemon", "list-daemons", "doctor"),
 }
+
+
+def command_name(given: str) -> str:
+    return given.lower().replace("_", "-")
+
+
+def is_local(command: str) -> bool:
+    return any(command in names for names in LOCAL.values())

@@ -9,7 +9,7 @@ from bh_client.errors import Error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Generator, Mapping
     from typing import Any
 
 MAX_REQUEST_BYTES = 64 << 20
@@ -27,6 +27,7 @@ FORWARDED = (
 )
 _SILENCE = 1.0  # seconds without a reply before we check that the daemon still runs
 _PATIENCE = 10.0
+_STREAMED = (b'{"item":', b'{"progress":')
 
 
 def dial(name: str) -> _socket.socket | None:
@@ -89,6 +90,7 @@ class Connection:
         self._build = ""
         self._buffer = bytearray()
         self._patience = _PATIENCE
+        self._cancelled = False
 
     def call(self, op: str, params: "Mapping[str, Any] | None" = None, **envelope: "Any") -> "Any":
         """Run an operation and return its result. `args` holds fields given by position."""
@@ -96,19 +98,37 @@ class Connection:
 
     def exchange(self, request: "dict[str, Any]", on_line: "Callable[[bytearray], None] | None" = None) -> bytearray:
         """Send a request and return its reply line. With `on_line`, a stream's items arrive as they happen."""
+        for line in self.replies(request | {"stream": True} if on_line else request):
+            if on_line and line.startswith(_STREAMED):
+                on_line(line)
+        return line
+
+    def replies(self, request: "dict[str, Any]") -> "Generator[bytearray, None, None]":
+        """Send a request, and yield the lines of its stream, if any, and then its reply."""
         timeout = request["params"].get("timeout")
         self._patience = min(_PATIENCE, max(timeout, 0) + 2) if isinstance(timeout, int | float) else _PATIENCE
         try:
-            line = self._deliver(request | {"stream": True} if on_line else request)
-            while on_line and line.startswith((b'{"item":', b'{"progress":')):
-                on_line(line)
+            line = self._deliver(request)
+            while line.startswith(_STREAMED):
+                yield line
                 line = self._read_line()
         except BaseException as exc:
             self.close()  # hanging up cancels the call, and keeps its reply from answering the next
+            if self._cancelled and isinstance(exc, ConnectionError):
+                raise Error("cancelled", "The client was closed during the call.") from None
             if isinstance(exc, ConnectionError):
                 raise Error("daemon_died", f"The daemon {self.name!r} ended during the call.") from None
             raise
-        return line
+        yield line
+
+    def cancel(self) -> None:
+        """From another thread: end the running call, and send no other."""
+        self._cancelled = True
+        try:
+            if (sock := self._sock) is not None:
+                sock.shutdown(_socket.SHUT_RDWR)
+        except OSError:  # the call has ended meanwhile
+            pass
 
     def close(self) -> None:
         if self._sock is not None:
@@ -122,6 +142,8 @@ class Connection:
             data = self._encode(request)
             if self._sock is None:
                 self._sock = dial(self.name) or self._start()
+            if self._cancelled:
+                raise ConnectionAbortedError
             try:
                 self._write(data)
                 line = self._read_line()

@@ -136,6 +136,10 @@ class Operation:
     def command(self) -> str:
         return self.function.__name__.strip("_").replace("_", "-")
 
+    @property
+    def python_name(self) -> str:
+        return self.command.replace("-", "_")
+
     @cached_property
     def local(self) -> bool:
         return not inspect.iscoroutinefunction(self.function)
@@ -157,6 +161,16 @@ class Operation:
             del common["tab"]
         shared = {name: Field(name, kind, None, False) for name, kind in common.items()}
         return self.own_fields | {name: field for name, field in shared.items() if name not in self.own_fields}
+
+    @property
+    def signature(self) -> inspect.Signature:
+        """As a Python caller sees it."""
+        kinds = {True: inspect.Parameter.POSITIONAL_OR_KEYWORD, False: inspect.Parameter.KEYWORD_ONLY}
+        parameters = [
+            inspect.Parameter(field.name, kinds[field.positional], default=field.default, annotation=field.type)
+            for field in self.fields.values()
+        ]
+        return inspect.signature(self.function).replace(parameters=parameters)
 
     @cached_property
     def doc(self) -> Doc:
