@@ -1,5 +1,4 @@
-from bh.api import Client, connect
-from bh_client import __version__
-from bh_client.errors import Error
-
-__all__ = ["Client", "Error", "__version__", "connect"]
+from bh.api import Client as Client
+from bh.api import connect as connect
+from bh_client import __version__ as __version__
+from bh_client.errors import Error as Error

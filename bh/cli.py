@@ -40,6 +40,11 @@ def _run(argv: list[str]) -> int:
 
         return show(argv)
     command, arguments = command_name(argv[0]), argv[1:]
+    if command == "batch":
+        from bh.batch import from_shell
+
+        write(1, codec.dumps(from_shell(arguments)) + b"\n")
+        return 0
     if is_local(command):
         from bh.local import run_command
 

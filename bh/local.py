@@ -59,6 +59,10 @@ def call(command: str, params: dict[str, Any], args: Sequence[Any] = ()) -> Any:
     return _run(op, op.bind(args, params))[1]
 
 
+def parse(command: str, arguments: list[str]) -> dict[str, Any]:
+    return argv.parse(_find(command), arguments)
+
+
 def run_command(command: str, arguments: list[str]) -> int:
     op = _find(command)
     params, arguments = cli.read_fields(arguments) if op.reads_stdin else ({}, arguments)

@@ -38,6 +38,10 @@ class Methods:
         return Method(self, name)
 
     def __dir__(self) -> list[str]:
-        from bh.local import every_operation
+        return [*super().__dir__(), *operation_names()]
 
-        return [*super().__dir__(), *(op.python_name for op in every_operation().values())]
+
+def operation_names() -> list[str]:
+    """From the stub, since loading the registry takes longer than most scripts."""
+    with open(f"{__file__}i", encoding="utf-8") as stub:
+        return sorted({line[8 : line.index("(")] for line in stub if line.startswith("    def ")})

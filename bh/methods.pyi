@@ -5,7 +5,17 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, overload
 
+def operation_names() -> list[str]: ...
+
 class Methods:
+    def batch(self, steps: Sequence[Any], *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> list[Any]:
+        r"""Run a list of steps in one call, and give the list of their results.
+
+        It stops at the first failure, whose error adds `step` (counted from 0) and the `results` before it.
+
+        steps: Objects of `op`, a command's name, and that command's fields. The list may be all of stdin.
+        """
+
     def cdp_raw(self, method: str, params: Mapping[str, Any] | None = None, *, session_id: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Send one DevTools protocol call: to the current tab or, for Target.* and Browser.*, to the browser.
 
@@ -18,6 +28,12 @@ class Methods:
         r"""Close the current tab, or the one named. The user's own tab closes only by its id.
 
         target_id: From `list-tabs`.
+        """
+
+    def completion(self, shell: Literal['bash', 'zsh', 'fish'], *, daemon_name: str | None = None, timeout: float | None = None) -> str:
+        r"""Print a script that makes a shell complete bh's commands, flags and choices.
+
+        shell: Your shell.
         """
 
     def current_tab(self, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
@@ -56,12 +72,26 @@ class Methods:
         r"""Keep the current tab if it is open and not internal; otherwise pick one as for a new caller.
         """
 
+    def guide(self, topic: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None) -> str:
+        r"""Print the skill that teaches an agent bh, or the guide to one topic.
+
+        topic: Such as dialogs, iframes or install. The skill ends with the list.
+        """
+
     def iframe_target(self, url_substr: str, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> str | None:
         r"""Find a frame of this tab by its URL, for `js --target-id`. Gives null if there is none.
 
         Other commands need no such id: refs and selectors reach into every frame.
 
         url_substr: Part of the frame's URL.
+        """
+
+    def install_skill(self, target: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
+        r"""Copy the skill and its guides to where a coding agent looks for skills.
+
+        Run it again after an upgrade. A file that you edited is never overwritten: it is listed under `kept`.
+
+        target: `claude`, `codex`, or a folder of skills, which gets a folder `bh`. Default: each of the two that is set up here, else claude.
         """
 
     def js(self, expression: str, *, target_id: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> Any:
@@ -92,6 +122,23 @@ class Methods:
         include_internal: Also list DevTools, extension pages and the browser's own popups.
         """
 
+    def mcp(self, *, all: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> None:
+        r"""Serve the operations as MCP tools, over stdin and stdout.
+
+        `daemon_name`, `tab` and `timeout` become the defaults of every tool.
+
+        all: Offer every operation, not only the everyday ones.
+        """
+
+    def notes(self, action: Literal['list', 'show', 'new', 'check'] = 'list', site: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> Any:
+        r"""Keep notes on a site: its URL patterns, private APIs, stable selectors, waits and traps.
+
+        With BH_DOMAIN_SKILLS=1, a navigation's `notes` names those that match the page.
+
+        action: `new` starts one in BH_HOME, unless there is one, and gives its path. `check` looks for pixels, narration and secrets, and exits with 1 if it finds any.
+        site: A note's name, a host or a URL; to `show` and `check`, also a file. Default: for `new` and `show`, the current page's host; else all.
+        """
+
     def page_info(self, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Give the page's URL and title, its viewport (w, h), scroll (sx, sy) and size (pw, ph).
 
@@ -102,6 +149,16 @@ class Methods:
         r"""Replace the daemon with a new one, which carries on in the same browser and tabs.
 
         name: The daemon; the same as daemon_name.
+        """
+
+    def run(self, file: str | None = None, args: Sequence[str] | None = None, *, code: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> None:
+        r"""Run Python in which every operation is a plain function, such as new_tab(url) or js(expression).
+
+        It runs in this process, and prints only what the script prints. A failure's error adds the script's `line`.
+
+        file: The script. Default: stdin.
+        args: Its sys.argv[1:]. Put `--` before any that look like flags.
+        code: The script's text, instead of a file.
         """
 
     def stop_daemon(self, name: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:

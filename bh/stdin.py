@@ -19,9 +19,7 @@ def read_json() -> "Any":
     data = bytearray()
     try:
         while not os.isatty(0) and (chunk := _next_chunk(data)):
-            data += chunk
-            if len(data) > MAX_REQUEST_BYTES:
-                raise Error("too_large", f"The input may have {MAX_REQUEST_BYTES >> 20} MiB at most.")
+            _add(data, chunk)
             # A pause that grows with the input keeps a large one from being parsed again for each chunk.
             if data[-64:].rstrip().endswith((b"}", b"]")) and not _readable(len(data) / 2e8):
                 try:
@@ -34,6 +32,25 @@ def read_json() -> "Any":
         return _parse(data)
     except ValueError as exc:
         raise _not_json(exc) from None
+
+
+def read_whole() -> bytes:
+    """All of stdin, for input that has no end of its own. Nothing from a terminal."""
+    data = bytearray()
+    while not os.isatty(0):
+        if not _readable(_SILENCE):
+            problem = f"stdin stayed open and silent for {_SILENCE} s, so the input may not be whole."
+            raise Error("invalid_argument", problem, "Close stdin after the input, or name a file.")
+        if not (chunk := os.read(0, 1 << 16)):
+            break
+        _add(data, chunk)
+    return bytes(data)
+
+
+def _add(data: bytearray, chunk: bytes) -> None:
+    data += chunk
+    if len(data) > MAX_REQUEST_BYTES:
+        raise Error("too_large", f"The input may have {MAX_REQUEST_BYTES >> 20} MiB at most.")
 
 
 def _readable(seconds: float) -> bool:

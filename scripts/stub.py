@@ -18,6 +18,8 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, overload
 
+def operation_names() -> list[str]: ...
+
 class Methods:
 """
 

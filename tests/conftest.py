@@ -1,7 +1,9 @@
+import os
 from itertools import count
 
 import pytest
 
+from bh import connect
 from tests.support.chrome import Chrome
 from tests.support.cli import Bh
 from tests.support.site import Site
@@ -55,3 +57,15 @@ def site():
 def visit(bh, site):
     """Serves some HTML, goes there, and gives the effects."""
     return lambda html, **reply: bh("goto", site.page(html, **reply))
+
+
+@pytest.fixture
+def client(bh, monkeypatch):
+    """The Python API in this process, as the same caller as `bh`."""
+    for name in os.environ.keys() - bh.env.keys():
+        monkeypatch.delenv(name)
+    for name, value in bh.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(bh.cwd)
+    with connect() as client:
+        yield client

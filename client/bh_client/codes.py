@@ -46,6 +46,7 @@ CODES: dict[str, tuple[bool, str]] = {
     "target_unreachable": (True, "Check that the server is running at that address."),
     "http_error": (False, "Check the URL, and whether it needs a login."),
     "js_error": (False, "Fix the script. What it did before it threw stays done."),
+    "script_error": (False, "Fix the script at `line`. What it did before that stays done."),
     "cdp_error": (False, "Check the method and its parameters against the DevTools protocol."),
     "extra_missing": (False, "Install the package that the message names, into bh's own environment."),
     "model_unavailable": (False, "Set ANTHROPIC_API_KEY or OPENAI_API_KEY; for a local server, OPENAI_BASE_URL."),

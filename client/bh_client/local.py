@@ -2,7 +2,11 @@
 
 LOCAL = {
     "daemons": ("ensure-daemon", "daemon-alive", "stop-daemon", "restart-daemon", "list-daemons", "doctor"),
+    "doors": ("batch", "run", "mcp"),
+    "teaching": ("guide", "install-skill", "completion"),
+    "notes": ("notes",),
 }
+DOORS = ("run", "mcp")  # they take over the process, so they are no batch step and no MCP tool
 
 
 def command_name(given: str) -> str:
