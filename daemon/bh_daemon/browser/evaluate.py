@@ -7,6 +7,8 @@ from bh_daemon.browser import scripts
 from bh_daemon.browser.frames import DocumentGone, Session, means_document_gone, thrown_text
 from bh_daemon.cdp.connection import CdpError, Json
 
+_FALSY = (None, "NaN", "-0", "0n")
+
 
 def _never_ran(answer: Json) -> bool:
     """Whether the script failed to compile. A SyntaxError that it threw while running has a stack."""
@@ -22,7 +24,7 @@ def _result(answer: Json) -> Json:
     return result
 
 
-async def evaluate(session: Session, code: str, context: Json | None = None) -> Any:
+async def evaluate(session: Session, code: str, context: Json | None = None, *, truth_only: bool = False) -> Any:
     """The value of `code`, as a console would give it. `context` picks a frame other than the session's."""
     # In a block, `const` can be declared again by the next call, and is not left in the page.
     forms = [f"{{{code}\n}}", f"(async () => {{{code}\n}})()"]
@@ -41,6 +43,8 @@ async def evaluate(session: Session, code: str, context: Json | None = None) -> 
         if value.get("subtype") == "promise":
             value = _result(await session.post("Runtime.awaitPromise", {"promiseObjectId": value["objectId"]}))
             handles.append(value.get("objectId"))
+        if truth_only:
+            return "objectId" in value or bool(value.get("value")) or value.get("unserializableValue") not in _FALSY
         if "objectId" in value:
             convert = {"functionDeclaration": scripts.for_main_world("plain"), "returnByValue": True}
             value = _result(await session.post("Runtime.callFunctionOn", convert | {"objectId": value["objectId"]}))

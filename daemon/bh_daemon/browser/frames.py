@@ -1,5 +1,6 @@
 """A tab's sessions, its frames, and the documents in them that our page scripts run in."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -52,14 +53,19 @@ class Document:
 
     def post(self, name: str, *args: Any, **options: Any) -> Reply:
         """Start one of the functions in the page scripts' `api`. `options` are callFunctionOn's."""
-        params = {
+        return self.session.post("Runtime.callFunctionOn", self._params(name, args) | options)
+
+    def notify(self, name: str, *args: Any) -> None:
+        self.session.notify("Runtime.callFunctionOn", self._params(name, args))
+
+    def _params(self, name: str, args: tuple[Any, ...]) -> Json:
+        return {
             "functionDeclaration": "(name, args) => bh[name](...args)",
             "arguments": [{"value": name}, {"value": args}],
             "uniqueContextId": self.unique_id,
             "awaitPromise": True,
             "returnByValue": True,
         }
-        return self.session.post("Runtime.callFunctionOn", params | options)
 
     async def finish(self, reply: Reply) -> Json:
         """The remote object that a posted function returned."""
@@ -83,7 +89,8 @@ class Document:
     async def value(self, reply: Reply) -> Any:
         value = (await self.finish(reply)).get("value")
         if isinstance(value, dict) and "refusal" in value:
-            raise Error(*value["refusal"])
+            code, message, hint = value["refusal"]
+            raise Error(code, re.sub(r" e\d+\]", "]", message), hint)  # those are ids, not refs
         return value
 
     async def call(self, name: str, *args: Any) -> Any:
@@ -131,6 +138,7 @@ class Frame:
     url: str = ""
     document: Document | None = None
     page_context: Json | None = None  # the page's own world
+    lacks_scripts: bool = False  # its document is older than our session
     owner: tuple[Document, int] | None = None  # the <iframe>, once it has been asked for
 
     async def find_owner(self) -> tuple[Document, int]:
@@ -216,6 +224,15 @@ class Frames:
         def add(reply: Reply) -> None:
             if reply.result:
                 self.add_tree(session, reply.result["frameTree"])
+                enter(reply.result["frameTree"])
+
+        # Not the new-document script's `runImmediately`, which crashes a tab that is navigating.
+        def enter(tree: Json) -> None:
+            if (frame := self.get(tree["frame"]["id"])) and frame.document is None:
+                frame.lacks_scripts = True
+                session.notify("Page.createIsolatedWorld", {"frameId": frame.id, "worldName": scripts.world()})
+            for child in tree.get("childFrames", ()):
+                enter(child)
 
         session.post("Page.getFrameTree").on_done = add
 
@@ -226,4 +243,7 @@ class Frames:
         if about.get("isDefault"):
             frame.session, frame.page_context = session, context
         elif context["name"] == scripts.world():
+            if frame.lacks_scripts:
+                frame.lacks_scripts = False
+                session.notify("Runtime.evaluate", {"expression": scripts.helpers(), "uniqueContextId": context["uniqueId"]})
             frame.session, frame.document = session, Document(frame, session, context)

@@ -27,6 +27,9 @@ class Loading:
         """The URL as the address bar has it: an error page knows only its own."""
         return self.url if in_page.startswith("chrome-error:") else in_page
 
+    def expect_navigation(self) -> None:
+        self.intended_until = trio.current_time() + _INTENT_SECONDS
+
     def apply(self, top_id: str, method: str, params: Json) -> None:
         if method == "Network.loadingFailed":
             if params["requestId"] == self._pending_loader and params.get("canceled"):  # a download, or a 204
@@ -36,7 +39,7 @@ class Loading:
             return
         match method:
             case "Page.frameRequestedNavigation" if params["disposition"] == "currentTab":
-                self.intended_until = trio.current_time() + _INTENT_SECONDS
+                self.expect_navigation()
             case "Page.frameStartedNavigating" if params["navigationType"] not in _SAME_DOCUMENT:
                 self.pending, self._pending_loader = params["url"], params["loaderId"]
                 self.intended_until = 0

@@ -5,15 +5,16 @@ from functools import cache
 from pathlib import Path
 
 _FOLDER = Path(__file__).with_name("js")
+_FIRST = ("base", "roles")  # the others use these as they load
 BINDING = "bhReport"
 
 
 @cache
 def helpers() -> str:
     """Every file in js/, as one script for our isolated world. Each adds its entry points to `api`."""
-    files = sorted(_FOLDER.glob("*.js"), key=lambda file: (file.name != "base.js", file.name))
+    files = sorted(_FOLDER.glob("*.js"), key=lambda file: (file.stem not in _FIRST, file.stem))
     body = "\n".join(file.read_text("utf-8") for file in files)
-    return f'if (!Object.hasOwn(globalThis, "bh")) globalThis.bh = (() => {{"use strict";\n{body}\nreturn api}})()'
+    return f'if (!Object.hasOwn(globalThis, "bh")) globalThis.bh = (() => {{"use strict";\n{body}\nreturn api}})(); 0'
 
 
 @cache

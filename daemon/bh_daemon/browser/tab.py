@@ -92,7 +92,7 @@ class Tab:
         session.notify("Page.setLifecycleEventsEnabled", {"enabled": True})
         session.notify("Runtime.enable")
         session.notify("Runtime.addBinding", {"name": scripts.BINDING, "executionContextName": scripts.world()})
-        helpers = {"source": scripts.helpers(), "worldName": scripts.world(), "runImmediately": True}
+        helpers = {"source": scripts.helpers(), "worldName": scripts.world()}
         session.notify("Page.addScriptToEvaluateOnNewDocument", helpers)
         session.notify("Network.enable", _BODY_BUFFERS)
         session.notify("Log.enable")
@@ -150,7 +150,7 @@ class Tab:
         return self.frames.top.document
 
     @contextmanager
-    def until_dialog(self) -> Iterator[trio.CancelScope]:
+    def until_dialog(self, *, even_open: bool = True) -> Iterator[trio.CancelScope]:
         """Cut the block short if a dialog opens, since the page answers nothing until that is closed."""
 
         def watch(error: Error) -> None:
@@ -160,7 +160,7 @@ class Tab:
         self.watchers.add(watch)
         try:
             with trio.CancelScope() as scope:
-                if self.dialog:
+                if self.dialog and even_open:
                     scope.cancel()
                 yield scope
         finally:

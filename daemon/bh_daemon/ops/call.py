@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import trio
 
@@ -16,6 +16,9 @@ from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json
 from bh_daemon.ops.registry import Common, Operation
 from bh_daemon.ops.state import Daemon
+
+if TYPE_CHECKING:
+    from bh_daemon.browser.locate import Target
 
 _TARGET_ID = re.compile(r"[0-9A-Fa-f]{32}")
 _PLAIN_PAGES = ("http", "file:", "data:", "blob:", "about:blank")
@@ -39,6 +42,8 @@ class Call:
         self.timeout = common.timeout or op.timeout
         self.scope = trio.CancelScope(deadline=trio.current_time() + self.timeout)
         self.on_timeout: Callable[[], Error] | None = None  # says what was being waited for
+        self.on_gone: Callable[[], None] | None = None  # set when the tab's closing is no failure
+        self.targets: list[Target] = []  # the elements acted on
         self.interruption: Error | None = None
         self.committed = False
         self.failed = False  # of a stream: some item was a failure
@@ -149,7 +154,9 @@ class Call:
             self.driven.last_used = trio.current_time()
 
     def _interrupt(self, error: Error) -> None:
-        if error.code != "dialog_open" or not (self.op.during_dialog or self.op.acts):  # an action reports it
+        if error.code == "tab_gone" and self.on_gone:
+            self.on_gone()
+        elif error.code != "dialog_open" or not (self.op.during_dialog or self.op.acts):  # an action reports it
             self.interruption = error
             self.scope.cancel()
 

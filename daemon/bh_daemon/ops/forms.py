@@ -1,1 +1,130 @@
-"""To come."""
+"""Filling in fields and forms."""
+
+from typing import Annotated
+
+import msgspec
+
+from bh_client.errors import Error
+from bh_daemon.browser import keyboard, selectors
+from bh_daemon.browser.settle import settle as settle_page
+from bh_daemon.cdp.connection import Json
+from bh_daemon.ops import fields as controls
+from bh_daemon.ops.action import Action, acting, operation
+from bh_daemon.ops.call import Call
+from bh_daemon.ops.registry import Text
+
+
+async def _confirmed(action: Action, entry: controls.Entry | None, name: str = "value") -> Json:
+    """The effects, and what the control holds. A dialog may have come before it could be read."""
+    if entry is None or action.tab.dialog or action.tab.trouble:
+        return action.effects
+    with action.tab.until_dialog():
+        return action.effects | {name: await entry.confirm(action.settled.field)}
+    return action.effects | {"dialog": action.tab.dialog}
+
+
+@operation()
+async def fill_input(
+    call: Call, selector: Text, text: str, *, clear_first: bool = True, settle: bool = True, wait_for: str | None = None
+) -> Json:
+    """Put text in a field or an editor, in one insertion, and read it back as `value`.
+
+    Text that the page only reformats is a success. Text that is lost, or mixed with the old, is value_mismatch.
+
+    text: For a date, 2027-01-31; for a time, 13:45.
+    clear_first: Replace what it holds; otherwise add to the end.
+
+    $ bh fill-input 'label=Email' ada@example.com
+    """
+    entry = None
+    async with acting(call, settle, wait_for) as action:
+        entry = await controls.enter(action, selector, text, replace=clear_first)
+    return await _confirmed(action, entry)
+
+
+@operation()
+async def select_option(
+    call: Call, selector: Text, option: str | list[str], *, settle: bool = True, wait_for: str | None = None
+) -> Json:
+    """Choose from a native select or an ARIA dropdown. A miss lists the options.
+
+    option: A label or a value; several, for a multiple select.
+
+    $ bh select-option 'label=Country' Norway
+    """
+    entry = None
+    async with acting(call, settle, wait_for) as action:
+        target = await action.target(selector, field=True, orHidden="select")
+        entry = await controls.select(action, target, [option] if isinstance(option, str) else option)
+    return await _confirmed(action, entry)
+
+
+@operation()
+async def check(
+    call: Call, selector: Text, checked: bool = True, *, settle: bool = True, wait_for: str | None = None
+) -> Json:
+    """Tick or untick a checkbox, a radio button or a switch. It is clicked only if it has to be.
+
+    checked: The state to leave it in.
+
+    $ bh check 'label=Remember me'
+    """
+    entry = None
+    async with acting(call, settle, wait_for) as action:
+        entry = await controls.check(action, await action.target(selector, field=True), checked)
+    effects = await _confirmed(action, entry, "checked")
+    return effects | {"checked": checked} if "checked" in effects else effects
+
+
+@operation()
+async def fill_form(
+    call: Call,
+    fields: Annotated[dict[str, str | bool | int | float | list[str]], msgspec.Meta(min_length=1, max_length=500)],
+    *,
+    submit: bool | str = False,
+    settle: bool = True,
+    wait_for: str | None = None,
+) -> Json:
+    """Set several controls of any kind, in order, and check each. Nothing is submitted unless all took.
+
+    fields: Each selector with its text, option, options, or true or false. A radio group takes a value or a label.
+    submit: A selector for the button to click then, or true for the form's own.
+
+    $ bh fill-form '{"label=Email": "ada@example.com", "label=Remember me": true}' --submit 'text=Sign in'
+    """
+    button = submit if isinstance(submit, str) and submit.lower() not in ("true", "false") else None
+    submits = str(submit).lower() != "false"
+    for selector in (*fields, *filter(None, [button])):
+        selectors.parse(selector)
+    entries: dict[str, controls.Entry] = {}
+    held: dict[str, str] = {}
+    async with acting(call, settle, wait_for) as action:
+        try:
+            for selector, value in fields.items():
+                given = value if isinstance(value, str | bool | list) else str(value)
+                entries[selector] = await controls.enter(action, selector, given, last=False)
+            # Read at the end, since one field may reset another; and after what they set going.
+            if action.tab.traffic.awaited(action.since.mark):
+                await settle_page(action.tab, action.since, call.deadline)
+            readings = [entry.reading() for entry in entries.values()]
+            for (selector, entry), reading in zip(entries.items(), readings, strict=True):
+                held[selector] = await entry.confirm(await entry.result_of(reading))
+        except Error as error:
+            error.details["filled"] = [selector for selector in entries if selector in held or not held]
+            raise
+        if submits:
+            await _submit(action, button, entry)
+        else:
+            action.effects["values"] = held
+    return action.effects
+
+
+async def _submit(action: Action, button: str | None, last: controls.Entry) -> None:
+    if button:
+        await action.click(button)
+    elif node := await last.target.call("submitButton"):
+        await action.click(action.again(last.target, node))
+    else:
+        await last.target.call("focus")
+        action.begin()
+        await keyboard.press(action.tab.session, "Enter")

@@ -1,1 +1,277 @@
-"""To come."""
+"""Acting with the mouse."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Annotated, Any
+
+import msgspec
+
+from bh_client.errors import Error
+from bh_daemon.browser import mouse
+from bh_daemon.browser.frames import Document, DocumentGone, Session
+from bh_daemon.browser.mouse import Button, Point
+from bh_daemon.cdp.connection import Json, gather
+from bh_daemon.ops.action import Action, acting, operation
+from bh_daemon.ops.call import Call
+from bh_daemon.ops.registry import Modifiers, Text
+
+Pixels = Annotated[float, msgspec.Meta(ge=-1e7, le=1e7)]
+
+_DRAG_STEPS = 5
+
+
+def _selector_or_point(args: Sequence[Any]) -> Sequence[str]:
+    return ("x", "y") if args and re.fullmatch(r"-?[\d.]+", str(args[0])) else ("selector",)
+
+
+def _place(call: Call, selector: str | None, x: float | None, y: float | None, *, required: bool) -> Point | None:
+    given = (selector is not None) + (x is not None or y is not None)
+    if (x is None) != (y is None) or given > 1 or (required and not given):
+        takes = "a selector, or both x and y" if "selector" in call.op.fields else "both x and y"
+        raise Error("invalid_argument", f"{call.op.command} takes {takes}.", call.op.usage_hint)
+    return None if x is None or y is None else (x, y)
+
+
+async def _begin_at(action: Action, point: Point) -> None:
+    top = await action.tab.top()
+    top.notify("arm")
+    seen = await top.call("viewport")
+    if not (0 <= point[0] < seen["width"] and 0 <= point[1] < seen["height"]):
+        problem = f"({point[0]:g}, {point[1]:g}) is outside the viewport, which is {seen['width']} by {seen['height']}."
+        raise Error("invalid_argument", problem, "Scroll first, or use a ref.")
+    action.begin()
+
+
+@operation(positions=_selector_or_point)
+async def click(
+    call: Call,
+    selector: Text | None = None,
+    *,
+    x: Pixels | None = None,
+    y: Pixels | None = None,
+    button: Button = "left",
+    clicks: Annotated[int, msgspec.Meta(ge=1, le=10)] = 1,
+    modifiers: Modifiers = 0,
+    settle: bool = True,
+    wait_for: str | None = None,
+) -> Json:
+    """Click an element or a point, and show what changed.
+
+    clicks: 2 for a double click.
+
+    $ bh click 'text=Save'
+    $ bh click 120 40
+    """
+    point = _place(call, selector, x, y, required=True)
+    async with acting(call, settle, wait_for) as action:
+        if point is None:
+            await action.click(selector or "", button, clicks, modifiers)
+        else:
+            await _begin_at(action, point)
+            await mouse.click(action.tab, point, button, clicks, modifiers)
+    return action.effects
+
+
+@operation(positions=_selector_or_point)
+async def hover(
+    call: Call,
+    selector: Text | None = None,
+    *,
+    x: Pixels | None = None,
+    y: Pixels | None = None,
+    modifiers: Modifiers = 0,
+    settle: bool = True,
+    wait_for: str | None = None,
+) -> Json:
+    """Move the mouse onto an element or a point, and show what changed.
+
+    $ bh hover 'text=Products'
+    """
+    point = _place(call, selector, x, y, required=True)
+    async with acting(call, settle, wait_for) as action:
+        if point is None:
+            point = (await action.target(selector or "", enabled=False)).point
+            action.begin()
+        else:
+            await _begin_at(action, point)
+        await mouse.move(action.tab, point, modifiers)
+    return action.effects
+
+
+@operation(agent=False)
+async def mouse_move(
+    call: Call, x: Pixels, y: Pixels, *, button: Button | None = None, settle: bool = True, wait_for: str | None = None
+) -> Json:
+    """Move the mouse, with any button that `mouse-down` holds.
+
+    button: Report this button as held too.
+
+    $ bh mouse-move 200 300
+    """
+    async with acting(call, settle, wait_for) as action:
+        await action.begin_untargeted()
+        await mouse.move(action.tab, (x, y), held=button)
+    return action.effects
+
+
+async def _half_click(
+    call: Call, down: bool, point: Point | None, button: Button, settle: bool, wait_for: str | None
+) -> Json:
+    async with acting(call, settle, wait_for) as action:
+        tab = action.tab
+        await (_begin_at(action, point or tab.pointer) if down else action.begin_untargeted())
+        moves = [mouse.move(tab, point)] if point else []
+        await gather([*moves, (mouse.press if down else mouse.release)(tab, button)])
+    return action.effects
+
+
+@operation(agent=False)
+async def mouse_down(
+    call: Call,
+    x: Pixels | None = None,
+    y: Pixels | None = None,
+    *,
+    button: Button = "left",
+    settle: bool = True,
+    wait_for: str | None = None,
+) -> Json:
+    """Press a mouse button and hold it, at a point or where the mouse is.
+
+    $ bh mouse-down 100 300
+    """
+    return await _half_click(call, True, _place(call, None, x, y, required=False), button, settle, wait_for)
+
+
+@operation(agent=False)
+async def mouse_up(
+    call: Call,
+    x: Pixels | None = None,
+    y: Pixels | None = None,
+    *,
+    button: Button = "left",
+    settle: bool = True,
+    wait_for: str | None = None,
+) -> Json:
+    """Let a mouse button go, at a point or where the mouse is.
+
+    $ bh mouse-up 200 300
+    """
+    return await _half_click(call, False, _place(call, None, x, y, required=False), button, settle, wait_for)
+
+
+@operation()
+async def scroll(
+    call: Call,
+    dy: Pixels | None = None,
+    dx: Pixels | None = None,
+    *,
+    x: Pixels | None = None,
+    y: Pixels | None = None,
+    selector: Text | None = None,
+    settle: bool = True,
+    wait_for: str | None = None,
+) -> Json:
+    """Turn the wheel, and show what came into view. `dx` and `dy` in the result are how far things moved.
+
+    dy: Pixels down; negative is up. Default: most of a screen.
+    dx: Pixels right; negative is left.
+    selector: The box to scroll. With no distance, the element to bring into view.
+
+    $ bh scroll 600
+    $ bh scroll --selector 'text=Comments'
+    """
+    point = _place(call, selector, x, y, required=False)
+    async with acting(call, settle, wait_for) as action:
+        tab, top = action.tab, await action.tab.top()
+        action.shows = "viewport"
+        if selector and dy is None and dx is None:
+            target = await action.target(selector, enabled=False, point=False)
+            moving = list(dict.fromkeys([top, target.document]))
+            for document in moving:
+                document.notify("noteScroll", 0, 0, target.node if document is target.document else None)
+            action.begin()
+            await target.call("scrollTo")
+        else:
+            usual = await top.call("wheelPoint")
+            if selector:
+                point = (await action.target(selector, enabled=False, through=True)).point
+            point = point or (usual["x"], usual["y"])
+            moving = await _note_scrollers(action, point)
+            await _begin_at(action, point)
+            await mouse.wheel(tab, point, dx or 0, usual["page"] * 0.85 if dy is None and dx is None else dy or 0)
+        moved = [0.0, 0.0]
+        for document in moving:
+            with suppress(DocumentGone):
+                moved = [sum(pair) for pair in zip(moved, await document.call("scrolled"), strict=True)]
+        action.effects |= {"dx": round(moved[0]), "dy": round(moved[1])}
+    return action.effects
+
+
+async def _note_scrollers(action: Action, point: Point) -> list[Document]:
+    """The documents under a point, outermost first."""
+    document, (x, y) = await action.tab.top(), point
+    found = []
+    while True:
+        found.append(document)
+        frame = await document.call("noteScroll", x, y, None)
+        inner = [each for each in action.tab.frames.documents() if frame and each.frame.parent is document.frame]
+        under = [each for each in inner if (await each.frame.find_owner())[1] == frame["node"]]
+        if not under:
+            return found
+        document, x, y = under[0], (x - frame["x"]) / frame["scale"], (y - frame["y"]) / frame["scale"]
+
+
+@operation()
+async def drag(call: Call, source: Text, target: Text, *, settle: bool = True, wait_for: str | None = None) -> Json:
+    """Drag one element onto another, whether the page follows the pointer or uses HTML drag-and-drop.
+
+    source: A selector for what to pick up.
+    target: A selector for where to drop it.
+
+    $ bh drag 'text=Write tests' '#done'
+    """
+    async with acting(call, settle, wait_for) as action:
+        tab, carried = action.tab, list[Json]()
+
+        def note_drag(_: Session, method: str, params: Json) -> None:
+            if method == "Input.dragIntercepted":
+                carried.append(params["data"])
+
+        picked = await action.target(source)
+        goal = await action.target(target, enabled=False)
+        start = (await action.target(action.again(picked))).point
+        action.begin(last=False)
+        tab.listeners.append(note_drag)
+        # Otherwise a native drag begins, which only the user's own mouse could end.
+        tab.session.notify("Input.setInterceptDrags", {"enabled": True})
+        try:
+            await gather([mouse.move(tab, start), mouse.press(tab)])
+            for nudge in (3, 8, 12):  # libraries take a drag to begin only after some distance
+                if not carried:
+                    await mouse.move(tab, (start[0] + nudge, start[1] + nudge / 2))
+            here, end = tab.pointer, (await action.target(action.again(goal), enabled=False, through=True)).point
+            for step in range(1, _DRAG_STEPS + 1):
+                if not carried:
+                    await mouse.move(
+                        tab,
+                        (
+                            here[0] + (end[0] - here[0]) * step / _DRAG_STEPS,
+                            here[1] + (end[1] - here[1]) * step / _DRAG_STEPS,
+                        ),
+                    )
+            tab.pointer = end
+            for kind in ("dragEnter", "dragOver", "dragOver", "drop") if carried else ():
+                action.complete = kind == "drop"
+                await tab.session.post(
+                    "Input.dispatchDragEvent", {"type": kind, "x": end[0], "y": end[1], "data": carried[0]}
+                )
+            action.complete = True
+            await mouse.release(tab)
+        finally:
+            tab.listeners.remove(note_drag)
+            if tab.buttons_down:
+                tab.session.notify("Input.cancelDragging")
+                mouse.release(tab)
+            tab.session.notify("Input.setInterceptDrags", {"enabled": False})
+    return action.effects

@@ -1,1 +1,57 @@
-"""To come."""
+"""Acting with the keyboard."""
+
+from bh_daemon.browser import keyboard
+from bh_daemon.cdp.connection import Json, gather
+from bh_daemon.ops.action import Action, acting, operation
+from bh_daemon.ops.call import Call
+from bh_daemon.ops.registry import Modifiers, Text
+
+
+async def _begin_in(action: Action, selector: str | None, *, last: bool) -> None:
+    action.shows = "focus"
+    if selector is None:
+        await action.begin_untargeted(last=last)
+    else:
+        await (await action.target(selector, field=True)).call("focus")
+        action.begin(last=last)
+
+
+@operation()
+async def type_text(
+    call: Call, text: Text, *, selector: Text | None = None, settle: bool = True, wait_for: str | None = None
+) -> Json:
+    """Type text a key at a time into whatever has the focus. To set a field, `fill-input` is surer.
+
+    text: A newline is the Enter key, and a tab the Tab key.
+    selector: Focus this first.
+
+    $ bh type-text 'hello'
+    """
+    async with acting(call, settle, wait_for) as action:
+        await _begin_in(action, selector, last=False)
+        await keyboard.type_text(action.tab.session, text, before_last=action.begin)
+    return action.effects
+
+
+@operation()
+async def press_key(
+    call: Call,
+    key: Text,
+    *,
+    modifiers: Modifiers = 0,
+    selector: Text | None = None,
+    settle: bool = True,
+    wait_for: str | None = None,
+) -> Json:
+    """Press a key or a chord, and show what changed.
+
+    key: Such as Enter, Escape, ArrowDown, a, or Control+a.
+    selector: Focus this first.
+
+    $ bh press-key Enter
+    """
+    chord = keyboard.parse_chord(key, modifiers)
+    async with acting(call, settle, wait_for) as action:
+        await _begin_in(action, selector, last=True)
+        await gather(keyboard.post_chord(action.tab.session, *chord))
+    return action.effects

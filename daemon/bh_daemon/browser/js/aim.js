@@ -1,0 +1,204 @@
+// Making an element ready for input: enabled, still, in view and on top.
+
+/**
+ * @typedef {object} Want
+ * @property {boolean} [first] no input has been sent yet, so what the page does from now on is its answer
+ * @property {boolean} [enabled]
+ * @property {boolean} [point] a place where a click would reach it
+ * @property {string} [orHidden] the kind of control that needs no point if it does not show
+ * @property {boolean} [through] any place on it, whatever covers it
+ * @property {boolean} [field] it gets the focus and keys, so its own decorations may cover it
+ * @property {boolean} [guard] stop the coming press if it would miss
+ * @property {boolean} [careful] watch it for two frames, and centre it
+ * @property {"replace" | "append"} [edit] also focus it for typing
+ */
+
+const POINTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.08, 0.15], [0.92, 0.85], [0.92, 0.15], [0.08, 0.85]];
+const MOVING_PROPERTY = /transform|translate|scale|rotate|left|right|top|bottom|inset|margin|width|height|offset/i;
+
+/** @param {Animation} animation */
+function animatedProperties(animation) {
+  const keyframes = /** @type {KeyframeEffect} */ (animation.effect).getKeyframes();
+  return keyframes.flatMap(Object.keys).filter((key) => !/^(offset|computedOffset|easing|composite)$/.test(key));
+}
+
+/** An endless animation, such as a pulse, is no reason to wait. @param {El} el */
+function isSliding(el) {
+  /** @param {Animation} animation */
+  const moves = (animation) =>
+    animation.playState === "running" &&
+    animation.effect?.getComputedTiming().endTime !== Infinity &&
+    animatedProperties(animation).some((property) => MOVING_PROPERTY.test(property));
+  return closest(el, (each) => each.getAnimations().some(moves)) !== null;
+}
+
+/** 2 if a click on `hit` is one on `el`; 1 if it may be one on a control inside it instead. @param {El} el @param {El | null} hit @param {Want} want */
+function reach(el, hit, want) {
+  if (!hit) return 0;
+  const owner = closest(hit, (each) => each === el || (each.localName === "label" && each.control === el));
+  if (owner) return closest(hit, (each) => each === owner || isControl(each)) === owner ? 2 : 1;
+  if (want.through || (isInside(el, hit) && PRESSABLE_ROLES.has(roleOf(hit)))) return 1;
+  if (el.localName === "label" && hit === el.control) return 2;
+  if (!want.field) return 0;
+  const wrapper = closest(el, (each) => isInside(hit, each));
+  const snug = wrapper && !wrapper.matches("html, body") && wrapper.offsetHeight <= el.offsetHeight * 2 + 20;
+  return snug && hit.offsetHeight <= wrapper.offsetHeight ? 1 : 0;
+}
+
+/** @param {El} el @param {El} surface @param {Want} want */
+function findPoint(el, surface, want) {
+  /** @type {{x?: number, y?: number, cover?: El | null}} */
+  let best = {};
+  const [width, height] = [visualViewport?.width ?? innerWidth, visualViewport?.height ?? innerHeight];
+  for (const box of boxesOf(surface).slice(0, 8)) {
+    const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+    const [across, down] = [Math.min(box.right, width) - left, Math.min(box.bottom, height) - top];
+    for (const [u, v] of across >= 1 && down >= 1 ? POINTS : []) {
+      const [x, y] = [left + across * u, top + down * v];
+      const hit = elementAt(x, y);
+      const reached = reach(el, hit, want);
+      if (reached === 2) return { x, y };
+      if (best.x === undefined) best = reached ? { x, y } : { cover: best.cover ?? hit };
+    }
+  }
+  return best;
+}
+
+/** @param {El} cover @param {El} el */
+function describeCover(cover, el) {
+  const dialog = closest(cover, (each) => roleOf(each).endsWith("dialog") && !isInside(el, each));
+  if (dialog || !isInside(el, cover)) return describe(dialog ?? cover);
+  const modal = /** @type {El | null} */ (document.querySelector(":modal"));
+  return modal && !isInside(el, modal) ? describe(modal) : `${describe(cover)}, since it is clipped, inert or takes no pointer events`;
+}
+
+/** What a recorded step needs to find the element again. @param {El} el */
+function about(el) {
+  const role = roleOf(el);
+  const name = nameOf(el, role || "clickable");
+  return {
+    role: role || "generic",
+    name: cut(name, 300),
+    context: contextAmongNamesakes(el, role, name),
+    css: cssPath(el),
+    secret: isSecret(el),
+    control: kindOfControl(el, role),
+    checked: checkedState(el),
+    multiple: el.multiple === true,
+    mark: describe(el),
+  };
+}
+
+/** How its value is set. @param {El} el @param {string} role */
+function kindOfControl(el, role) {
+  if (el.localName === "select") return "select";
+  if (el.localName === "input" && el.type === "file") return "file";
+  if (checkedState(el) !== null) return "checkable";
+  return (role === "combobox" || role === "listbox") && whyNotEditable(el) ? "dropdown" : "other";
+}
+
+/** @param {El} el @param {string} role @param {string} name */
+function contextAmongNamesakes(el, role, name) {
+  const root = /** @type {Root} */ (el.getRootNode());
+  const alike = CONTROL_ROLES.has(role) ? root.querySelectorAll(CSS.escape(el.localName)) : [];
+  if (alike.length > 2000) return "";
+  const text = el.textContent;
+  const namesakes = /** @type {El[]} */ ([...alike]).filter(
+    (other) => other !== el && other.textContent === text && roleOf(other) === role && surfaceOf(other) && nameOf(other, role) === name,
+  );
+  return namesakes.length ? contextsOf([el, ...namesakes])[0] : "";
+}
+
+/** Gives `wait`, the state that is in the way, or else what the action needs. @param {El} found @param {Want} want */
+async function aim(found, want) {
+  const el = want.field ? fieldFor(found) : found;
+  const answer = { node: idOf(el), about: about(el) };
+  const control = el.localName === "label" ? (el.control ?? el) : (closest(el, isControl) ?? el);
+  if (want.enabled && isDisabled(control)) return { ...answer, wait: "disabled" };
+  const unusable = want.edit && answer.about.control === "other" ? whyNotEditable(el) : null;
+  if (unusable && isVisible(el)) return unusable;
+  if (want.first) arm();
+  const surface = surfaceOf(el);
+  // File inputs, and selects that a script has dressed up, are often hidden on purpose.
+  const hidden = !surface || el.offsetWidth <= 1 || answer.about.control === "file";
+  if (!want.point || (hidden && want.orHidden === answer.about.control)) return answer;
+  if (!surface) return { ...answer, wait: "hidden" };
+  if (isSliding(surface)) return { ...answer, wait: "moving" };
+
+  let point = want.careful ? {} : findPoint(el, surface, want);
+  const scrolled = point.x === undefined;
+  for (const block of /** @type {ScrollLogicalPosition[]} */ (["center", "end", "start"])) {
+    if (point.x !== undefined) break;
+    surface.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+    point = { ...point, ...findPoint(el, surface, want) };
+  }
+  if (point.x === undefined || point.y === undefined) {
+    return { ...answer, wait: point.cover ? "covered" : "outside", cover: point.cover && describeCover(point.cover, el) };
+  }
+  // A script can move it too, and the page answers a scroll only in its next frame.
+  if (scrolled || surface.closest("[style*=left], [style*=top], [style*=translate]")) {
+    const before = JSON.stringify(surface.getBoundingClientRect());
+    await nextFrame();
+    await nextFrame();
+    if (JSON.stringify(surface.getBoundingClientRect()) !== before) return { ...answer, wait: "moving" };
+  }
+  if (want.first && scrolled) arm();
+  if (want.guard) guard(el, point.x, point.y, want);
+  const editing = want.edit && answer.about.control === "other" ? beginEdit(el, want.edit) : {};
+  return { ...answer, x: point.x, y: point.y, scrolled, ...editing };
+}
+
+let guarding = new AbortController();
+
+/** The page can change between our hit test and the press. A press that misses is kept from it. @param {El} el @param {number} x @param {number} y @param {Want} want */
+function guard(el, x, y, want) {
+  guarding.abort();
+  const own = (guarding = new AbortController());
+  /** @type {boolean | undefined} */
+  let missed;
+  /** @param {any} event */
+  const check = (event) => {
+    // One elsewhere is the user's own.
+    if (!event.isTrusted || Math.abs(event.clientX - x) > 2 || Math.abs(event.clientY - y) > 2) return;
+    if (missed === undefined) {
+      missed = !el.isConnected || !reach(el, elementAt(x, y), want);
+      if (missed) report("missed");
+      else own.abort();
+    }
+    if (!missed) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick", "auxclick", "contextmenu"]) {
+    addEventListener(type, check, { capture: true, signal: own.signal });
+  }
+  pause(3000).then(() => own.abort());
+}
+
+/** How a point in a frame maps to this document. @param {El} frame */
+function frameTransform(frame) {
+  const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
+  const scale = frame.offsetWidth ? box.width / frame.offsetWidth : 1;
+  const x = box.left + (frame.clientLeft + parseFloat(style.paddingLeft)) * scale;
+  return { x, y: box.top + (frame.clientTop + parseFloat(style.paddingTop)) * scale, scale };
+}
+
+api.frameTransform = (/** @type {number} */ id) => frameTransform(nodeOf(id));
+
+/** Carry a point out of a frame, checking that nothing here covers it. @param {number} id @param {number} innerX @param {number} innerY @param {boolean} scrolled */
+api.outOfFrame = async (id, innerX, innerY, scrolled) => {
+  const frame = nodeOf(id);
+  if (scrolled) {
+    // The scroll reaches us from another process, and input is routed by the last frame drawn.
+    await nextFrame();
+    await nextFrame();
+    await nextFrame();
+  }
+  if (!frame?.isConnected || !isVisible(frame)) return { wait: "hidden" };
+  if (isSliding(frame)) return { wait: "moving" };
+  const { x: left, y: top, scale } = frameTransform(frame);
+  const [x, y] = [left + innerX * scale, top + innerY * scale];
+  const hit = elementAt(x, y);
+  if (hit === frame) return { x, y };
+  return hit ? { wait: "covered", cover: describeCover(hit, frame) } : { wait: "outside" };
+};

@@ -1,0 +1,110 @@
+// A walk, as the daemon gets it.
+
+const MAX_NAMESAKES = 400;
+const MAX_UNLIKELY_HOSTS = 300;
+
+/** The last walk's shadow roots, for settling to watch. @type {Root[]} */
+let knownRoots = [document];
+/** @type {El[]} */
+let possibleHosts = [];
+/** How each host looked when CDP was last asked about it. @type {WeakMap<El, number>} */
+const askedAbout = new WeakMap();
+/** The settling under way, if it will end in a look. @type {Promise<unknown> | null} */
+let lookToCome = null;
+
+/** @param {El | null} [start] */
+function walkPage(start) {
+  const walk = new Walk(start ?? document.documentElement);
+  if (!start) knownRoots = walk.roots;
+  possibleHosts = walk.hosts;
+  return walk;
+}
+
+/** The context of each control that shares its role and name with another, by id. @param {Walk} walk */
+function tellApart({ controls, lines }) {
+  /** @type {Map<string, El[]>} */
+  const groups = new Map();
+  const manyLinks = controls.length > 5 * MAX_NAMESAKES;
+  for (const { el, role, name, line } of controls) {
+    // A link in a sentence is told apart by the sentence, and one in an index by the entry above.
+    if (!CONTROL_ROLES.has(role) || (role === "link" && (manyLinks || (lines.kinds[line] !== "r" && lines.texts[line]?.length > name.length + 40)))) continue;
+    const key = `${role} ${name || hintOf(el)}`;
+    if (!groups.get(key)?.push(el)) groups.set(key, [el]);
+  }
+  /** @type {Record<number, string>} */
+  const contexts = {};
+  for (const group of groups.values()) {
+    if (group.length < 2 || group.every((el) => el.href && el.href === group[0].href && !/#$|^javascript:/.test(el.href))) continue;
+    contextsOf(group).forEach((context, index) => {
+      if (context) contexts[idOf(group[index])] = quote(context);
+    });
+  }
+  return contexts;
+}
+
+/** @param {any} anchor */
+function gapOfLine(anchor) {
+  const isText = anchor.nodeType === 3;
+  let box = (isText ? parentOf(anchor) : anchor).getBoundingClientRect();
+  if (isText && (box.height > innerHeight || !box.height)) box = textBoxes(anchor)[0] ?? box;
+  return gapOf(box);
+}
+
+/** @param {Lines} lines */
+function gapsOf({ anchors, zones }) {
+  const gaps = [];
+  const far = 6 * innerHeight;
+  while (gaps.length < anchors.length) {
+    const line = gaps.length;
+    const gap = gapOfLine(anchors[line]);
+    gaps.push(gap);
+    // On a long page, the lines between two that are far away are taken to be so too.
+    const ahead = line + 24;
+    if (gap > far && anchors.length > 1500 && zones[ahead] === zones[line] && gapOfLine(anchors[ahead]) > far) {
+      while (gaps.length < ahead) gaps.push(gap);
+    }
+  }
+  return gaps;
+}
+
+/** @param {{within?: number, gaps?: boolean}} options */
+function look({ within, gaps }) {
+  const dropped = sweep();
+  const walk = walkPage(within ? nodeOf(within) : null);
+  const { texts, kinds, zones } = walk.lines;
+  const focused = focusedElement();
+  return {
+    url: location.href,
+    title: cut(tidy(document.title), 300),
+    text: texts.join("\n"),
+    kinds,
+    zones,
+    gaps: gaps ? gapsOf(walk.lines) : null,
+    height: innerHeight,
+    contexts: tellApart(walk),
+    headings: walk.headings.map(([line, el]) => [line, idOf(el)]),
+    focus: focused && !focused.matches("body, iframe") && document.hasFocus() ? describe(focused) : null,
+    dropped,
+  };
+}
+
+api.look = look;
+
+/** Those of the last walk's elements that CDP should check for a closed shadow root. */
+api.suspects = async () => {
+  await lookToCome;
+  const few = possibleHosts.length <= MAX_UNLIKELY_HOSTS;
+  return possibleHosts.splice(0).filter((el) => {
+    const empty = el.firstChild === null;
+    if (!few && !empty && !el.localName.includes("-") && el.localName !== "div") return false;
+    // A root attached later changes the size of an empty host.
+    const likely = empty || el.localName.includes("-");
+    const shape = likely ? el.offsetWidth * 1e4 + el.offsetHeight : 1;
+    if (askedAbout.get(el) === shape) return false;
+    askedAbout.set(el, shape);
+    return likely ? el.offsetHeight > 0 || el.localName.includes("-") : few || hidesChildren(el);
+  });
+};
+
+/** A host shows only those children that it gives a slot. @param {El} el */
+const hidesChildren = (el) => el.firstElementChild !== null && getComputedStyle(el.firstElementChild).display === "";

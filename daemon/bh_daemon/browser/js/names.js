@@ -1,0 +1,173 @@
+// Accessible names, and what tells controls of one name apart.
+
+/** `labels` searches the whole document for each control, so we index them once a call. @type {Map<Node, Map<Element, El[]>>} */
+const labelIndex = new Map();
+
+/** @param {El} el */
+function labelsOf(el) {
+  const root = /** @type {Root} */ (el.getRootNode());
+  let index = labelIndex.get(root);
+  if (!index) {
+    if (!labelIndex.size) queueMicrotask(() => labelIndex.clear());
+    labelIndex.set(root, (index = new Map()));
+    for (const label of all(root, "label")) {
+      const control = label.control;
+      if (control) index.set(control, [...(index.get(control) ?? []), label]);
+    }
+  }
+  return index.get(el) ?? [];
+}
+
+const SILENT_TAGS = words("script style noscript template head title desc defs datalist");
+const NATIVE_CONTROLS = words("a button input select textarea summary iframe");
+
+/**
+ * An element's content: as its name has it, as the eye sees it, and whether there are controls in it.
+ * @typedef {{name: string, seen: string, hasControls: boolean}} Content
+ * @param {El} el @param {boolean} [evenHidden] @returns {Content}
+ */
+function contentOf(el, evenHidden = false) {
+  if (el.firstElementChild === null && !shadowOf(el) && el.localName !== "slot") {
+    const text = el.textContent;
+    return { name: text, seen: text, hasControls: false };
+  }
+  const content = { name: "", seen: "", hasControls: false };
+  for (const child of childrenOf(el)) {
+    if (child.nodeType === 3) {
+      content.name += child.data;
+      content.seen += child.data;
+    } else if (child.nodeType === 1) {
+      addChild(content, child, evenHidden);
+    }
+  }
+  return content;
+}
+
+/** @param {Content} content @param {El} child @param {boolean} evenHidden */
+function addChild(content, child, evenHidden) {
+  const tag = child.localName;
+  if (SILENT_TAGS.has(tag)) return;
+  const style = getComputedStyle(child);
+  const display = style.display;
+  if (!evenHidden && (display === "none" || style.visibility !== "visible")) return;
+  const gap = display === "inline" && tag !== "br" && tag !== "img" ? "" : " ";
+  const plain = !NATIVE_CONTROLS.has(tag) && !child.matches("[role],[aria-label],[aria-labelledby],[aria-hidden],img,svg,[contenteditable]");
+  const role = plain ? "" : roleOf(child);
+  if (CONTROL_ROLES.has(role) || role === "iframe") content.hasControls = true;
+  if (FIELD_ROLES.has(role) || tag === "input") return;
+  const inner = contentOf(child, evenHidden);
+  content.seen += gap + inner.seen + gap;
+  content.hasControls ||= inner.hasControls;
+  if (plain) {
+    content.name += gap + inner.name + gap;
+  } else if (child.getAttribute("aria-hidden") !== "true") {
+    const given = child.getAttribute("aria-label") || nativeName(child, tag);
+    content.name += given ? ` ${given} ` : gap + (inner.name || (child.getAttribute("title") ?? "")) + gap;
+  }
+}
+
+/** @param {El} el @param {string} tag @returns {string} */
+function nativeName(el, tag) {
+  if (tag === "img" || tag === "area") return el.getAttribute("alt") ?? "";
+  if (tag === "svg") return el.querySelector(":scope > title")?.textContent ?? "";
+  if (tag === "table" || tag === "fieldset") return el.querySelector(":scope > :is(caption, legend)")?.textContent ?? "";
+  if (tag === "option") return el.label;
+  if (tag !== "input" || INPUT_ROLES.get(el.type) !== "button") return "";
+  if (el.type === "file") return "Choose File";
+  return el.getAttribute("alt") ?? el.getAttribute("value") ?? { submit: "Submit", reset: "Reset", image: "Submit" }[String(el.type)] ?? "";
+}
+
+/** The name that ARIA attributes give. @param {El} el */
+function givenName(el) {
+  const ids = el.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
+  const root = /** @type {Root} */ (el.getRootNode());
+  const sources = /** @type {El[]} */ (ids.map((id) => root.getElementById?.(id)).filter(Boolean));
+  const parts = sources.map((each) => each.getAttribute("aria-label") || contentOf(each, !each.checkVisibility()).name);
+  return squeeze(parts.join(" ")) || squeeze(el.getAttribute("aria-label") ?? "");
+}
+
+const LABELLED_TAGS = words("input select textarea button progress meter output");
+
+/** @param {El} el @param {string} role @param {Content} [content] */
+function nameOf(el, role, content) {
+  const tag = el.localName;
+  let name = givenName(el);
+  if (!name && LABELLED_TAGS.has(tag)) name = squeeze(labelsOf(el).map((label) => contentOf(label).name).join(" "));
+  name ||= squeeze(nativeName(el, tag));
+  if (!name && NAMED_BY_CONTENT.has(role)) name = squeeze((content ?? contentOf(el)).name) || generatedText(el);
+  for (const attribute of name ? [] : ["title", "placeholder", "aria-placeholder"]) {
+    name ||= squeeze(el.getAttribute(attribute) ?? "");
+  }
+  return name;
+}
+
+/** Words from ::before and ::after, but not an icon font's glyphs. @param {El} el */
+function generatedText(el) {
+  const parts = ["::before", "::after"].map((part) => /^"([^"]*)"$/.exec(getComputedStyle(el, part).content)?.[1] ?? "");
+  return squeeze(parts.join("").replace(/\p{Co}/gu, ""));
+}
+
+/** For a control with no name: whatever its markup says of its purpose. @param {El} el */
+function hintOf(el) {
+  const icon = el.querySelector("[title], [data-icon], use, img, i[class], svg[class], span[class]");
+  const fromIcon = ["title", "data-icon", "href", "xlink:href", "src", "class"].map((name) => icon?.getAttribute(name));
+  const own = ["name", "id", "data-testid", "href"].map((name) => el.getAttribute(name));
+  const found = [...fromIcon.slice(0, 2), ...own, ...fromIcon.slice(2), el.getAttribute("class")];
+  const hint = found.find((text) => text && text !== "#" && !text.startsWith("data:")) ?? "";
+  return cut(squeeze(hint.replace(/\?.*/s, "").replace(/^.*[/#](?=.)/s, "")), 40);
+}
+
+/**
+ * For each of several controls, the words that head the largest part of the page that holds it alone.
+ * @param {El[]} namesakes
+ */
+function contextsOf(namesakes) {
+  /** @type {Map<El, number>} */
+  const holds = new Map();
+  for (const el of namesakes) {
+    for (let up = parentOf(el); up; up = parentOf(up)) holds.set(up, (holds.get(up) ?? 0) + 1);
+  }
+  return namesakes.map((el) => {
+    let own = el;
+    for (let up; (up = parentOf(own)) && holds.get(up) === 1; ) own = up;
+    return cut(headOf(own, el) || precedingWords(own), 40);
+  });
+}
+
+const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption, summary";
+
+/** @param {El} part @param {El} control */
+function headOf(part, control) {
+  if (part === control) return "";
+  const heading = all(part, HEADINGS).find((each) => !each.contains(control));
+  const lead = givenName(part) || (heading ? squeeze(heading.innerText ?? "") : "");
+  if (lead) return lead;
+  const before = part.matches("ul, ol") ? part.previousElementSibling : null;
+  if (before?.matches(HEADINGS)) return squeeze(before.textContent);
+  const walker = document.createTreeWalker(part, NodeFilter.SHOW_TEXT);
+  let text = "";
+  for (let node; text.length < 4 && (node = walker.nextNode()); ) {
+    const parent = /** @type {El} */ (node.parentElement);
+    if (parent.checkVisibility() && !control.contains(node) && !parent.closest("button, label, select, textarea")) {
+      text = squeeze(`${text} ${node.nodeValue}`);
+    }
+  }
+  return text;
+}
+
+/** @param {El} el */
+function precedingWords(el) {
+  /** @type {any} */
+  let node = el.previousSibling;
+  for (let tries = 0; node && tries < 6; tries++, node = node.previousSibling) {
+    const text = node.nodeType === 3 ? node.data : node.nodeType === 1 && isVisible(node) && !isControl(node) ? node.innerText : "";
+    if (text?.trim()) return squeeze(text.trim().split("\n")[0]);
+  }
+  return "";
+}
+
+/** Where a control stands that has no namesake to be told from. @param {El} el */
+function placeOf(el) {
+  const part = closest(parentOf(el), (up) => up.matches("tr, [role=row], fieldset, details, dialog, [role=dialog], form, article, section, nav"));
+  return part ? cut(headOf(part, el), 40) : "";
+}

@@ -1,0 +1,165 @@
+// Finding elements by each kind of selector.
+
+/**
+ * @typedef {{kind: string, value: any, name?: string, context?: string, exact?: boolean, choice?: string}} Query
+ * @typedef {[El, number][]} Ranked An exact match ranks 0, and outranks a looser one.
+ */
+
+/** @param {string} text @param {string} wanted @param {boolean} [exact] */
+function rankOf(text, wanted, exact) {
+  if (squeeze(text) === squeeze(wanted)) return 0;
+  const [have, want] = [essence(text), essence(wanted)];
+  return have === want ? 1 : !exact && have.includes(want) ? 3 : -1;
+}
+
+/** @param {Root[]} roots @param {string} css @returns {El[]} */
+function byCss(roots, css) {
+  const found = roots.flatMap((root) => all(root, css));
+  const steps = css.trim().split(/\s+/);
+  if (found.length || roots.length < 2 || steps.length < 2 || /[,>+~"'(]/.test(css)) return found;
+  // `my-form button`, where the button is in the form's shadow root.
+  return byCss(roots, steps.pop() ?? "").filter((el) =>
+    steps.reduceRight((/** @type {El | null} */ at, step) => at && closest(parentOf(at), (up) => up.matches(step)), el),
+  );
+}
+
+/** @param {Root[]} roots @param {Query} query @returns {Ranked} */
+function byText(roots, { value, exact }) {
+  const wanted = essence(value);
+  /** @type {Map<El, number>} */
+  const ranks = new Map();
+  /** @param {El} el @param {number} rank */
+  const add = (el, rank) => rank >= 0 && ranks.set(el, Math.min(rank, ranks.get(el) ?? rank));
+  /** Adds the innermost elements that hold the text. @param {any} parent */
+  const descend = (parent) => {
+    let inChild = false;
+    for (let el = parent.firstElementChild; el; el = el.nextElementSibling) {
+      if (!el.textContent.toLowerCase().replace(/[\s\u00ad\u200b]+/g, "").includes(wanted)) continue;
+      inChild = true;
+      if (SILENT_TAGS.has(el.localName) || el.localName === "textarea" || descend(el)) continue;
+      const rank = rankOf(el.textContent, value, exact);
+      const control = isVisible(el) ? closest(el, (up) => up.matches("a[href], button, [role=button], summary")) : null;
+      if (rank < 0 || !control) add(el, rank);
+      else add(control, rankOf(control.textContent, value, true) < 0 ? Math.max(rank, 2) : rank);
+    }
+    return inChild;
+  };
+  for (const root of roots) {
+    if (!descend(root) && root instanceof ShadowRoot) add(/** @type {El} */ (root.host), rankOf(root.textContent, value, exact));
+    for (const el of all(root, "input, [aria-label], [title], a:has(img[alt]), button:has(img[alt], svg)")) {
+      const role = roleOf(el);
+      const named = PRESSABLE_ROLES.has(role) && !CHECKABLE_ROLES.has(role);
+      if (named && !ranks.has(el)) add(el, rankOf(nameOf(el, role), value, exact));
+    }
+  }
+  return [...ranks];
+}
+
+/** @param {Root[]} roots @param {Query} query @returns {Ranked} */
+function byLabel(roots, { value, exact }) {
+  const labelled = "input:not([type=hidden]), select, textarea, button, [aria-label], [aria-labelledby], [role]";
+  return byCss(roots, labelled).flatMap((el) => {
+    const role = roleOf(el);
+    const field = FIELD_ROLES.has(role) || CHECKABLE_ROLES.has(role) || el.type === "file";
+    const names = [field ? nameOf(el, role) : givenName(el), ...labelsOf(el).map((label) => contentOf(label).name)];
+    const ranks = names.map((name) => rankOf(name, value, exact)).filter((rank) => rank >= 0);
+    const rank = Math.min(...ranks) + (CONTROL_ROLES.has(role) ? 0 : 4);
+    return ranks.length ? [/** @type {[El, number]} */ ([el, rank])] : [];
+  });
+}
+
+/** @param {Root[]} roots @param {Query} query @returns {Ranked} */
+function byRole(roots, { value, name, context }) {
+  const either = value === "listbox" || value === "combobox";
+  const holders =
+    value === "clickable"
+      ? walkPage().controls.flatMap(({ el, role }) => (role === value ? [el] : []))
+      : byCss(roots, "*").filter((el) => roleOf(el) === value || (either && el.localName === "select"));
+  /** @type {Ranked} */
+  const ranked = holders.map((el) => [el, name === undefined ? 0 : rankOf(nameOf(el, value), name, true)]);
+  const named = ranked.filter(([, rank]) => rank >= 0);
+  if (context === undefined) return named;
+  const shown = named.filter(([el]) => surfaceOf(el));
+  const contexts = shown.length > 1 ? contextsOf(shown.map(([el]) => el)) : [];
+  // With its namesakes gone, a control is still in the row or group that it was in.
+  const near = (/** @type {El} */ el) => closest(el, (up) => essence(up.textContent).includes(essence(context.replace(/…$/, ""))));
+  return shown.filter(([el], index) =>
+    shown.length > 1 ? rankOf(contexts[index], context, true) >= 0 : !near(el)?.matches("html, body, main, table, tbody, ul, ol") && near(el),
+  );
+}
+
+/** @param {string} path */
+function byXPath(path) {
+  const found = document.evaluate(path, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  const nodes = Array.from({ length: found.snapshotLength }, (_, index) => /** @type {any} */ (found.snapshotItem(index)));
+  return [...new Set(nodes.map((node) => (node.nodeType === 1 ? node : node.parentElement)).filter(Boolean))];
+}
+
+/** @param {Query} query @returns {Ranked} */
+function rankedMatches(query) {
+  const { kind, value } = query;
+  /** @param {El[]} found @returns {Ranked} */
+  const alike = (found) => found.map((el) => [el, 0]);
+  if (kind === "node") return alike(nodeOf(value)?.isConnected ? [nodeOf(value)] : []);
+  if (kind === "xpath") return alike(byXPath(value));
+  const roots = everyRoot().filter((root) => !(root instanceof ShadowRoot) || root.mode === "open");
+  if (kind === "css") return alike(byCss(roots, value));
+  return (kind === "text" ? byText : kind === "label" ? byLabel : byRole)(roots, query);
+}
+
+/** What the user would click for this element: itself, or the label of a hidden checkbox. @param {El} el */
+function surfaceOf(el) {
+  if (isVisible(el)) return el;
+  if (/^(checkbox|radio|file)$/.test(el.type)) return labelsOf(el).find(isVisible) ?? null;
+  // The textarea that a drawn editor has replaced.
+  const editor = el.localName === "textarea" ? /** @type {El | null} */ (el.nextElementSibling) : null;
+  return editor?.matches(DRAWN_EDITORS) && isVisible(editor) ? editor : null;
+}
+
+/** The best matches that show or, if none does, the best of the hidden. @param {Query} query */
+function match(query) {
+  let ranked = rankedMatches(query);
+  const { choice } = query;
+  if (choice && ranked.length > 1 && ranked.every(([el]) => el.type === "radio")) {
+    ranked = ranked.filter(([el]) => el.value === choice || rankOf(nameOf(el, "radio"), choice, true) >= 0);
+  }
+  const shown = ranked.filter(([el]) => surfaceOf(el));
+  const pool = shown.length ? shown : ranked;
+  const rank = pool.reduce((best, [, each]) => Math.min(best, each), Infinity);
+  return { found: pool.flatMap(([el, each]) => (each === rank ? [el] : [])), rank, visible: shown.length > 0 };
+}
+
+/** @param {Query} query @param {unknown} problem */
+function badSelector(query, problem) {
+  if (!(problem instanceof DOMException || (query.kind === "xpath" && problem instanceof TypeError))) throw problem;
+  const hint = 'A selector is a ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...';
+  return refuse("invalid_argument", `${quote(cut(query.value, 200))} is not valid ${query.kind === "css" ? "CSS" : "XPath"}.`, hint);
+}
+
+api.checkSelector = (/** @type {Query} */ query) => {
+  try {
+    if (query.kind === "css") new DocumentFragment().querySelector(query.value);
+    if (query.kind === "xpath") document.createExpression(query.value);
+    return null;
+  } catch (problem) {
+    return badSelector(query, problem);
+  }
+};
+
+/** With `want`, a lone match is also made ready for input. @param {Query} query @param {Want | null} want */
+api.locate = async (query, want) => {
+  let matched;
+  try {
+    matched = match(query);
+  } catch (problem) {
+    return badSelector(query, problem);
+  }
+  const { found, rank, visible } = matched;
+  const answer = { count: found.length, rank: found.length ? rank : null, visible, node: found.length ? idOf(found[0]) : null };
+  if (found.length > 1) {
+    const contexts = contextsOf(found.slice(0, 200));
+    const listed = found.slice(0, 8).map((el, index) => describe(el) + (contexts[index] ? ` in ${quote(contexts[index])}` : ""));
+    return { ...answer, listed };
+  }
+  return found.length && want ? { ...answer, ...(await aim(found[0], want)) } : answer;
+};

@@ -1,0 +1,266 @@
+// The one walk of a document, which snapshots, changes, `find`, `observe` and annotations all read.
+
+/** @typedef {{el: El, role: string, name: string, line: number}} Control */
+
+const MARKED =
+  "[role], [tabindex], [contenteditable], [onclick], [onmousedown], [draggable=true], [aria-label], [aria-labelledby], " +
+  `[aria-expanded], [aria-current], [aria-disabled], [aria-modal], [popover], ${DRAWN_EDITORS}`;
+const ALERTS =
+  "[role=alert], [role=status], [aria-live=assertive], [aria-live=polite], output, " +
+  ["error", "alert", "toast", "success", "invalid", "snackbar", "flash"].map((word) => `[class*=${word}]`).join();
+const NAVIGATION_ROLES = words("navigation banner contentinfo complementary menubar toolbar");
+const SHOWN_ALONE = words("iframe canvas video audio progressbar meter");
+const SHADOW_HOSTS = words("div span section article aside main nav header footer body p blockquote h1 h2 h3 h4 h5 h6");
+const MAY_COLLAPSE = words("div ul section nav aside");
+const WHOLLY_VISIBLE = { visibilityProperty: true, opacityProperty: true };
+const LONG_NAME = 150;
+
+class Walk {
+  lines = new Lines();
+  /** @type {Control[]} */
+  controls = [];
+  /** Line number, element. @type {[number, El][]} */
+  headings = [];
+  /** @type {Root[]} */
+  roots = [];
+  /** Elements that could have a closed shadow root. @type {El[]} */
+  hosts = [];
+  /** Found by one query a root, which is far quicker than asking each element. @type {Set<Element>} */
+  #marked = new Set();
+  /** @type {Set<Element>} */
+  #alerts = new Set();
+  /** Above zero where the text is already in a control's name. */
+  #muted = 0;
+  #cells = 0;
+
+  /** @param {El | null} start */
+  constructor(start) {
+    if (!start) return;
+    this.#enter(/** @type {Root} */ (start.getRootNode()));
+    this.#visit(start, true, false);
+    this.lines.end();
+  }
+
+  /** @param {Root} root */
+  #enter(root) {
+    this.roots.push(root);
+    for (const el of root.querySelectorAll(MARKED)) this.#marked.add(el);
+    for (const el of root.querySelectorAll(ALERTS)) this.#alerts.add(el);
+  }
+
+  /** @param {El} el @param {boolean} parentShown @param {boolean} inPointer the cursor is inherited */
+  #visit(el, parentShown, inPointer) {
+    const tag = el.localName;
+    if (SILENT_TAGS.has(tag)) return;
+    const style = getComputedStyle(el);
+    const display = style.display;
+    if (display === "none") return;
+    const lines = this.lines;
+    if (tag === "br") return lines.end();
+
+    let [shown, usable] = [true, true];
+    if (!el.checkVisibility(WHOLLY_VISIBLE)) {
+      if (style.visibility !== "visible") shown = usable = false;
+      else if (display === "contents") shown = usable = parentShown;
+      else if (!el.checkVisibility()) return;
+      // Transparent. Off screen, it may be waiting to be scrolled to; a control may be waiting for a hover.
+      else [shown, usable] = [gapOf(el.getBoundingClientRect()) > 0, style.pointerEvents !== "none"];
+    }
+    const block = display !== "inline" && display !== "contents" && !display.startsWith("inline") && display !== "ruby";
+    if (block && MAY_COLLAPSE.has(tag) && el.offsetHeight === 0 && style.overflowY !== "visible") {
+      if (!el.querySelector("dialog[open], [role=dialog], :popover-open")) return;
+    }
+
+    const marked = this.#marked.has(el);
+    let role = marked ? roleOf(el) : impliedRole(el, tag);
+    let pointer = inPointer;
+    if (!CONTROL_ROLES.has(role) && tag !== "body" && tag !== "html" && tag !== "label") {
+      pointer = style.cursor === "pointer";
+      if (((pointer && !inPointer) || (marked && takesClicks(el))) && usable && !isStructure(role)) role = "clickable";
+    }
+
+    const outerZone = lines.zone;
+    const zone = this.#zoneOf(el, role, outerZone);
+    const cell = lines.joining > 0 && this.#cells > 0 && /^(cell|gridcell|columnheader|rowheader)$/.test(marked || tag[0] === "t" ? roleOf(el) : "");
+    if (cell && this.#cells++ > 1) lines.addText(" | ", el);
+    const breaks = block || (zone !== outerZone && zone !== "a");
+    if (breaks) lines.end();
+    else if (display !== "inline") lines.addSpace();
+    lines.zone = zone;
+
+    if (!usable) this.#children(el, tag, style, shown, pointer);
+    else if (CONTROL_ROLES.has(role)) this.#control(el, tag, role, style, shown, marked);
+    else if (role || tag === "label" || tag === "svg") this.#structure(el, tag, role, style, shown, pointer);
+    else this.#children(el, tag, style, shown, pointer);
+
+    if (breaks) lines.end();
+    else if (display !== "inline") lines.addSpace();
+    lines.zone = outerZone;
+  }
+
+  /** @param {El} el @param {string} role @param {string} outer */
+  #zoneOf(el, role, outer) {
+    if (outer === "m" || role === "dialog" || role === "alertdialog") return "m";
+    if (this.#alerts.has(el) && el.textContent.length < 600) return "a";
+    return outer === "." && NAVIGATION_ROLES.has(role) ? "n" : outer;
+  }
+
+  /** @param {El} el @param {string} tag @param {CSSStyleDeclaration} style @param {boolean} shown @param {boolean} pointer */
+  #children(el, tag, style, shown, pointer) {
+    const shadow = shadowOf(el);
+    if (shadow) this.#enter(shadow);
+    else if (SHADOW_HOSTS.has(tag) || tag.includes("-")) this.hosts.push(el);
+    const assigned = tag === "slot" ? el.assignedNodes() : null;
+    const speaks = shown && !this.#muted && (tag !== "details" || el.open);
+    let keepsBreaks;
+    let index = 0;
+    /** @type {any} */
+    let node = assigned?.[0] ?? firstChildOf.call(shadow ?? el);
+    for (; node; node = assigned?.length ? assigned[++index] : nextSiblingOf.call(node)) {
+      const type = node.nodeType;
+      if (type === 1) {
+        this.#visit(node, shown, pointer);
+      } else if (type === 3 && speaks) {
+        const text = node.data;
+        const broken = text.includes("\n") && (keepsBreaks ??= style.whiteSpaceCollapse !== "collapse");
+        if (broken) this.lines.addPreformatted(text, node);
+        else this.lines.addText(text, node);
+      }
+    }
+  }
+
+  /** @param {El} el @param {string} role @param {string} name @param {string} states */
+  #mark(el, role, name, states) {
+    this.controls.push({ el, role, name, line: this.lines.texts.length });
+    this.lines.addMark(markOf(el, role, name, states), role, el);
+  }
+
+  /** @param {El} el @param {string} tag @param {string} role @param {CSSStyleDeclaration} style @param {boolean} shown @param {boolean} marked */
+  #control(el, tag, role, style, shown, marked) {
+    if (FIELD_ROLES.has(role) || tag === "input") return this.#field(el, tag, role, style, shown);
+    const content = contentOf(el);
+    const simple = tag === "a" && !marked && role === "link";
+    const name = (simple && squeeze(content.name)) || nameOf(el, role, content);
+    const seen = simple && content.seen === content.name ? name : squeeze(content.seen);
+    let states = simple ? "" : statesOf(el, role);
+    if (content.hasControls || seen.length > LONG_NAME) {
+      const wrapsOne = role === "clickable" && all(el, "a, button, label").some((inner) => squeeze(inner.textContent) === seen);
+      if (!wrapsOne) this.#mark(el, role, cut(name, 60), states);
+      return this.#children(el, tag, style, shown, true);
+    }
+    if (seen !== name && content.seen.trim() && !essence(name).includes(essence(seen))) states = ` text=${quote(seen)}${states}`;
+    if (!seen && role === "clickable" && (SHADOW_HOSTS.has(tag) || tag.includes("-"))) this.hosts.push(el);
+    if (!seen && role === "clickable" && !boxesOf(el).length) return;
+    this.#mark(el, role, name, states);
+  }
+
+  /** @param {El} el @param {string} tag @param {string} role @param {CSSStyleDeclaration} style @param {boolean} shown */
+  #field(el, tag, role, style, shown) {
+    const lines = this.lines;
+    const native = tag === "input" || tag === "textarea" || tag === "select";
+    const opens = !native && !el.matches(DRAWN_EDITORS) && (role === "listbox" || el.querySelector("input, a[href], [role=option]"));
+    const states = statesOf(el, role);
+    this.#mark(el, role, nameOf(el, role), opens ? states.replace(/ value="(?:[^"\\]|\\.)*"/, "") : states);
+    if (opens) {
+      lines.end();
+      this.#children(el, tag, style, shown, false);
+    } else if (tag === "select" && !lines.joining) {
+      lines.end();
+      /** @type {El[]} */
+      const options = [...el.options].filter((option) => !option.hidden);
+      if (el.multiple || el.size > 1) {
+        for (const option of options) {
+          this.#mark(option, "option", squeeze(option.label), (option.selected ? " selected" : "") + (option.disabled ? " disabled" : ""));
+          lines.end();
+        }
+      } else if (options.length) {
+        lines.push(`  ${options.length} options: ${tidy(options.map((option) => option.label).join(" | "))}`, "l", el);
+      }
+    }
+  }
+
+  /** @param {El} el @param {string} tag @param {string} role @param {CSSStyleDeclaration} style @param {boolean} shown @param {boolean} pointer */
+  #structure(el, tag, role, style, shown, pointer) {
+    const lines = this.lines;
+    const joined = !lines.joining && (role === "heading" || (role === "row" && isDataRow(el)));
+    const muted = tag === "label" && this.#labelsControl(el);
+    if (SHOWN_ALONE.has(role)) {
+      if (!boxesOf(el).length) return;
+      if (role === "iframe") return this.#frame(el);
+      this.#mark(el, role, nameOf(el, role), role === "canvas" ? "" : statesOf(el, role));
+      if (tag === role || tag === "progress") return;
+    } else if (role === "img" || tag === "svg") {
+      const name = shown && !this.#muted ? nameOf(el, "img") : "";
+      if (name) lines.addMark(`[img ${quote(name)}]`, "img", el);
+    } else if (role.endsWith("dialog") || role === "menu") {
+      this.#mark(el, role, nameOf(el, role), "");
+      lines.end();
+    } else if (role === "table" || role.endsWith("grid")) {
+      const rows = tag === "table" ? el.rows : el.querySelectorAll("[role=row]");
+      if (rows.length > 5 && !lines.joining && isDataRow(rows[1])) {
+        lines.push(markOf(el, role, givenName(el), ` ${rows.length} rows`), "t", el);
+      }
+    } else if (joined && role === "row" && (isSelected(el) || (pointer && style.cursor === "pointer") || takesClicks(el))) {
+      this.#mark(el, role, "", isSelected(el) ? " selected" : "");
+      lines.addSpace();
+    }
+    if (joined) lines.joining++;
+    if (joined && role === "row") this.#cells = 1;
+    if (muted) this.#muted++;
+    this.#children(el, tag, style, shown, pointer || tag === "label");
+    if (muted) this.#muted--;
+    if (!joined) return;
+    lines.joining--;
+    this.#cells = 0;
+    if (role === "row") return lines.end("r");
+    const [level, line] = [Number(el.getAttribute("aria-level") ?? tag[1]) || 2, lines.texts.length];
+    lines.end("h", `${"#".repeat(Math.min(Math.max(level, 1), 6))} `);
+    if (lines.texts.length > line) this.headings.push([line, el]);
+  }
+
+  /** A frame's lines are put in after its own, which therefore cannot be part of a row. @param {El} el */
+  #frame(el) {
+    const lines = this.lines;
+    const joining = lines.joining;
+    lines.joining = 0;
+    lines.end();
+    this.#mark(el, "iframe", nameOf(el, "iframe"), "");
+    lines.end("f");
+    lines.joining = joining;
+  }
+
+  /** Whether a label's words will be shown as its control's name. A hidden checkbox is listed here. @param {El} label */
+  #labelsControl(label) {
+    const control = label.control;
+    if (!control) return false;
+    const role = roleOf(control);
+    const name = nameOf(control, role);
+    const unlisted =
+      !control.checkVisibility({ visibilityProperty: true }) ||
+      (!control.checkVisibility(WHOLLY_VISIBLE) && getComputedStyle(control).pointerEvents === "none");
+    if (unlisted && !/^(checkbox|radio|file)$/.test(control.type)) return false;
+    if (unlisted) this.#mark(control, role, name, statesOf(control, role));
+    return essence(name).includes(essence(contentOf(label).seen));
+  }
+}
+
+// A form's fields shadow its properties by name, so these are taken from the prototype.
+const [firstChildOf, nextSiblingOf] = ["firstChild", "nextSibling"].map(
+  (name) => /** @type {() => any} */ (Object.getOwnPropertyDescriptor(Node.prototype, name)?.get),
+);
+
+/** @param {string} role */
+const isStructure = (role) => SHOWN_ALONE.has(role) || /^(row|table|grid|treegrid|menu|dialog|alertdialog|main)$/.test(role);
+
+/** A large focusable element is a pane that scrolls, not something to press. @param {El} el */
+function takesClicks(el) {
+  if (el.matches("[onclick], [onmousedown], [draggable=true]")) return true;
+  if (!el.hasAttribute("tabindex") || el.tabIndex < 0) return false;
+  return el.textContent.length < LONG_NAME && !el.querySelector("a[href], button, input, [role], [tabindex]");
+}
+
+/** As against a row that lays a page out. @param {El} row */
+const isDataRow = (row) => row.querySelector("table, ul, ol, dl, pre, h1, h2, h3, iframe, [role=row], p ~ p ~ p") === null;
+
+/** How far out of the viewport a box is. What has been scrolled past counts as further. @param {DOMRect} box */
+const gapOf = (box) => Math.max(0, box.top - innerHeight + 1, -3 * box.bottom, box.left - innerWidth, -box.right) | 0;
