@@ -49,6 +49,8 @@ CODES: dict[str, tuple[bool, str]] = {
     "script_error": (False, "Fix the script at `line`. What it did before that stays done."),
     "cdp_error": (False, "Check the method and its parameters against the DevTools protocol."),
     "extra_missing": (False, "Install the package that the message names, into bh's own environment."),
+    "not_allowed": (False, "A guest or a model asked for something that it may not have; it was not given."),
+    "guest_stopped": (False, "Fix the guest. What it did before it was stopped stays done."),
     "model_unavailable": (False, "Set ANTHROPIC_API_KEY or OPENAI_API_KEY; for a local server, OPENAI_BASE_URL."),
     "model_timeout": (True, "Retry, or raise `llm_timeout`."),
     "model_error": (False, "Check the key, the model's name and the API's base address."),

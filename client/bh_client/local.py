@@ -5,6 +5,7 @@ LOCAL = {
     "doors": ("batch", "run", "mcp"),
     "teaching": ("guide", "install-skill", "completion"),
     "notes": ("notes",),
+    "guest": ("run-guest",),
 }
 DOORS = ("run", "mcp")  # they take over the process, so they are no batch step and no MCP tool
 

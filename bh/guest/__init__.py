@@ -1,0 +1,1 @@
+"""Running untrusted WebAssembly, with only the operations that it was granted."""
