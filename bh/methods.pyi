@@ -8,6 +8,13 @@ from typing import Any, Literal, overload
 def operation_names() -> list[str]: ...
 
 class Methods:
+    def back(self, *, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Go back one page.
+
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
     def batch(self, steps: Sequence[Any], *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> list[Any]:
         r"""Run a list of steps in one call, and give the list of their results.
 
@@ -22,6 +29,28 @@ class Methods:
         method: Such as Page.getLayoutMetrics.
         params: Its parameters.
         session_id: Send it on this session instead.
+        """
+
+    def check(self, selector: str, checked: bool = True, *, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Tick or untick a checkbox, a radio button or a switch. It is clicked only if it has to be.
+
+        selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
+        checked: The state to leave it in.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def click(self, selector: str | None = None, *, x: float | None = None, y: float | None = None, button: Literal['left', 'right', 'middle', 'back', 'forward'] = 'left', clicks: int = 1, modifiers: int = 0, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Click an element or a point, and show what changed.
+
+        selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
+        x: CSS pixels from the viewport's left edge.
+        y: CSS pixels from the viewport's top edge.
+        button: The mouse button.
+        clicks: 2 for a double click.
+        modifiers: Keys held down, summed: Alt 1, Ctrl 2, Meta 4, Shift 8.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
         """
 
     def close_tab(self, target_id: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
@@ -50,6 +79,24 @@ class Methods:
         r"""Check the set-up, and give the fix for whatever is wrong. Raises no Allow dialog.
         """
 
+    def download(self, selector: str, path: str | PathLike[str] | None = None, *, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Save the file that a link or a button gives, even one that would show in the tab, and stay on the page.
+
+        selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
+        path: A file, or a folder to put it in. Default: under BH_TMP_DIR, with the site's name for it.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def drag(self, source: str, target: str, *, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Drag one element onto another, whether the page follows the pointer or uses HTML drag-and-drop.
+
+        source: A selector for what to pick up.
+        target: A selector for where to drop it.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
     def drain_events(self, filter: str | Mapping[str, Any] | None = None, *, max_events: int | None = None, reveal: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> list[dict[str, Any]]:
         r"""Give the DevTools events since your last drain with the same filter, oldest first.
 
@@ -72,10 +119,81 @@ class Methods:
         r"""Keep the current tab if it is open and not internal; otherwise pick one as for a new caller.
         """
 
+    def fill_form(self, fields: Mapping[str, str | bool | int | float | Sequence[str]], *, submit: bool | str = False, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Set several controls of any kind, in order, and check each. Nothing is submitted unless all took.
+
+        fields: Each selector with its text, option, options, or true or false. A radio group takes a value or a label.
+        submit: A selector for the button to click then, or true for the form's own.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def fill_input(self, selector: str, text: str, *, clear_first: bool = True, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Put text in a field or an editor, in one insertion, and read it back as `value`.
+
+        Text that the page only reformats is a success. Text that is lost, or mixed with the old, is value_mismatch.
+
+        selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
+        text: For a date, 2027-01-31; for a time, 13:45.
+        clear_first: Replace what it holds; otherwise add to the end.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def find(self, query: str, *, limit: int = 10, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> list[dict[str, Any]]:
+        r"""Search the whole page for controls and text, best match first.
+
+        query: Words, or a selector.
+        limit: The most results to give.
+        """
+
+    def forward(self, *, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Go forward one page.
+
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def goto(self, url: str, *, wait: str = 'auto', settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Go to a URL, and show the new page. The user's own tab is never replaced: a new one is opened.
+
+        url: With no scheme, https is assumed, or http for a local address. `/path` stays on the current site.
+        wait: auto (until it has settled), load, idle, ms:N, selector:CSS or selector-visible:CSS.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
     def guide(self, topic: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None) -> str:
         r"""Print the skill that teaches an agent bh, or the guide to one topic.
 
         topic: Such as dialogs, iframes or install. The skill ends with the list.
+        """
+
+    def handle_dialog(self, action: Literal['accept', 'dismiss'] = 'accept', prompt_text: str | None = None, *, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Answer the open alert, confirm, prompt or leave-page dialog, and show what followed.
+
+        action: OK or Cancel.
+        prompt_text: The answer to a prompt. Default: the text that it offers.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def handoff(self, message: str = 'Your turn.', *, until: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Bring the tab to the front for the user, as for a login or a second factor, and wait for them.
+
+        message: Shown to them in the page, beside a Done button.
+        until: A selector, url=PATTERN or js=EXPRESSION. Default: until they press Done.
+        """
+
+    def hover(self, selector: str | None = None, *, x: float | None = None, y: float | None = None, modifiers: int = 0, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Move the mouse onto an element or a point, and show what changed.
+
+        selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
+        x: CSS pixels from the viewport's left edge.
+        y: CSS pixels from the viewport's top edge.
+        modifiers: Keys held down, summed: Alt 1, Ctrl 2, Meta 4, Shift 8.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
         """
 
     def iframe_target(self, url_substr: str, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> str | None:
@@ -130,6 +248,47 @@ class Methods:
         all: Offer every operation, not only the everyday ones.
         """
 
+    def mouse_down(self, x: float | None = None, y: float | None = None, *, button: Literal['left', 'right', 'middle', 'back', 'forward'] = 'left', settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Press a mouse button and hold it, at a point or where the mouse is.
+
+        x: CSS pixels from the viewport's left edge.
+        y: CSS pixels from the viewport's top edge.
+        button: The mouse button.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def mouse_move(self, x: float, y: float, *, button: Literal['left', 'right', 'middle', 'back', 'forward'] | None = None, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Move the mouse, with any button that `mouse-down` holds.
+
+        x: CSS pixels from the viewport's left edge.
+        y: CSS pixels from the viewport's top edge.
+        button: Report this button as held too.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def mouse_up(self, x: float | None = None, y: float | None = None, *, button: Literal['left', 'right', 'middle', 'back', 'forward'] = 'left', settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Let a mouse button go, at a point or where the mouse is.
+
+        x: CSS pixels from the viewport's left edge.
+        y: CSS pixels from the viewport's top edge.
+        button: The mouse button.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def new_tab(self, url: str = 'about:blank', *, isolated: bool = False, activate: bool = False, wait: str = 'auto', settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Open a tab in the background, make it this caller's current one, and show its page.
+
+        url: As for `goto`.
+        isolated: Give it a cookie jar of its own, which ends with it.
+        activate: Bring it to the front of the user's screen.
+        wait: As for `goto`.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
     def notes(self, action: Literal['list', 'show', 'new', 'check'] = 'list', site: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> Any:
         r"""Keep notes on a site: its URL patterns, private APIs, stable selectors, waits and traps.
 
@@ -139,10 +298,40 @@ class Methods:
         site: A note's name, a host or a URL; to `show` and `check`, also a file. Default: for `new` and `show`, the current page's host; else all.
         """
 
+    def observe(self, *, max_nodes: int = 500, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Give the page's controls as data, with roles, states, boxes and frames.
+
+        max_nodes: The most nodes to give.
+        """
+
     def page_info(self, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Give the page's URL and title, its viewport (w, h), scroll (sx, sy) and size (pw, ph).
 
         While a dialog is open, gives {dialog} instead.
+        """
+
+    def press_key(self, key: str, *, modifiers: int = 0, selector: str | None = None, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Press a key or a chord, and show what changed.
+
+        key: Such as Enter, Escape, ArrowDown, a, or Control+a.
+        modifiers: Keys held down, summed: Alt 1, Ctrl 2, Meta 4, Shift 8.
+        selector: Focus this first.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def print_pdf(self, path: str | PathLike[str] | None = None, *, landscape: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Print the page to a PDF file.
+
+        path: Where to save it. Default: a new file under BH_TMP_DIR.
+        landscape: Turn the paper sideways.
+        """
+
+    def reload(self, *, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Load the page again.
+
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
         """
 
     def restart_daemon(self, name: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
@@ -161,6 +350,86 @@ class Methods:
         code: The script's text, instead of a file.
         """
 
+    def run_guest(self, module: str | PathLike[str], *, granted_operations: Sequence[str] | None = None, max_memory_mb: int = 128, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Run a WebAssembly module that you do not trust, with only the operations that you grant it.
+
+        Gives {success, exit_code, calls}, and exits 1 unless the guest's `run` returned 0. The guest has no
+        access to your files. docs/guests.md says how to write one.
+
+        module: A .wasm file, or its text form.
+        granted_operations: What it may call, such as goto,snapshot. Default: nothing.
+        max_memory_mb: It is stopped when its memory grows past this.
+        """
+
+    def screenshot(self, path: str | PathLike[str] | None = None, *, full: bool = False, max_dim: int = 2000, selector: str | None = None, annotate: bool = False, format: Literal['png', 'jpeg', 'jpg', 'webp'] | None = None, base64: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Take a picture of the viewport, the whole page or one element.
+
+        One pixel of it is one unit of `click X Y`. If `scale` is under 1, divide by that first.
+
+        path: Where to save it. Default: a new file under BH_TMP_DIR.
+        full: The whole page.
+        max_dim: Shrink it until neither side is longer than this.
+        selector: Only this element. `x` and `y` in the result then give its corner in the viewport.
+        annotate: Draw each control's ref on it.
+        format: Default: by the path's ending, else png.
+        base64: Also give the image itself, in the result.
+        """
+
+    def scroll(self, dy: float | None = None, dx: float | None = None, *, x: float | None = None, y: float | None = None, selector: str | None = None, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Turn the wheel, and show what came into view. `dx` and `dy` in the result are how far things moved.
+
+        dy: Pixels down; negative is up. Default: most of a screen.
+        dx: Pixels right; negative is left.
+        x: CSS pixels from the viewport's left edge.
+        y: CSS pixels from the viewport's top edge.
+        selector: The box to scroll. With no distance, the element to bring into view.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def select_option(self, selector: str, option: str | Sequence[str], *, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Choose from a native select or an ARIA dropdown. A miss lists the options.
+
+        selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
+        option: A label or a value; several, for a multiple select.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def set_viewport(self, width: int | None = None, height: int | None = None, *, device_scale_factor: float | None = None, mobile: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Set the size of this tab's viewport. With no fields, give the window's own size back.
+
+        width: In CSS pixels.
+        height: In CSS pixels.
+        device_scale_factor: Device pixels to a CSS pixel.
+        mobile: Lay the page out as a phone would.
+        """
+
+    @overload
+    def snapshot(self, selector: str | None = None, *, full: bool = False, interactive: bool = False, max_bytes: int | None = None, json: Literal[False] = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> str:
+        r"""Show the page's words and controls in reading order, each control with its ref.
+
+        It shows what is in and near the viewport, and ends with an outline of the rest.
+
+        selector: Show only this element. The ref of a heading gives its whole section.
+        full: Show everything, with no budget.
+        interactive: Show only the lines that have controls, and headings.
+        max_bytes: The budget. Default: 8000.
+        json: Give {text, url, title, truncated} instead of plain text.
+        """
+    @overload
+    def snapshot(self, selector: str | None = None, *, full: bool = False, interactive: bool = False, max_bytes: int | None = None, json: Literal[True], daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Show the page's words and controls in reading order, each control with its ref.
+
+        It shows what is in and near the viewport, and ends with an outline of the rest.
+
+        selector: Show only this element. The ref of a heading gives its whole section.
+        full: Show everything, with no budget.
+        interactive: Show only the lines that have controls, and headings.
+        max_bytes: The budget. Default: 8000.
+        json: Give {text, url, title, truncated} instead of plain text.
+        """
+
     def stop_daemon(self, name: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
         r"""Stop the daemon, and the browser that it launched or rents. The user's own Chrome is left as it is.
 
@@ -172,6 +441,39 @@ class Methods:
 
         target_id: From `list-tabs`, or from an action's `new_tabs`.
         activate: Also bring it to the front of the user's screen.
+        """
+
+    def table(self, selector: str, *, csv: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> Any:
+        r"""Give every row of a table or an ARIA grid, as objects keyed by column.
+
+        A cell that spans rows or columns is repeated in each.
+
+        selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
+        csv: Print CSV instead. A cell that a spreadsheet would take for a formula gets a leading apostrophe.
+        """
+
+    def type_text(self, text: str, *, selector: str | None = None, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Type text a key at a time into whatever has the focus. To set a field, `fill-input` is surer.
+
+        text: A newline is the Enter key, and a tab the Tab key.
+        selector: Focus this first.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def upload_file(self, selector: str, files: Sequence[str | PathLike[str]], *, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Give files to a file input, hidden or not, or to a button that opens a file chooser.
+
+        selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
+        files: Their paths.
+        settle: Wait for the page to answer, and report what changed.
+        wait_for: Also wait until this selector is visible.
+        """
+
+    def wait(self, duration_ms: float = 1000, *, daemon_name: str | None = None, timeout: float | None = None) -> bool:
+        r"""Do nothing for a time. A wait for a condition is quicker and surer.
+
+        duration_ms: How long.
         """
 
     def wait_for_console(self, text: str | None = None, *, type: Literal['log', 'debug', 'info', 'warning', 'warn', 'error'] | None = None, reveal: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
@@ -197,6 +499,14 @@ class Methods:
         reveal: Show secrets instead of masking them.
         """
 
+    def wait_for_element(self, selector: str, *, visible: bool = False, gone: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> bool:
+        r"""Wait until an element is in the page.
+
+        selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
+        visible: It must also be visible.
+        gone: Wait instead until none is visible.
+        """
+
     def wait_for_event(self, filter: str | Mapping[str, Any] | None = None, *, method: str | None = None, reveal: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Wait for a DevTools event of this tab or of the browser. One since your last action counts.
 
@@ -205,6 +515,22 @@ class Methods:
         filter: An event's name, a glob such as Network.*, or an object {method, params, session_id} whose `params` is a part of the event's own.
         method: The event's name; short for a filter of that alone.
         reveal: Show secrets instead of masking them.
+        """
+
+    def wait_for_js(self, expression: str, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> bool:
+        r"""Wait until some JavaScript is truthy. Throwing counts as not yet.
+
+        expression: Run again and again, as by `js`.
+        """
+
+    def wait_for_load(self, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> bool:
+        r"""Wait until the page, and any navigation under way, has loaded.
+        """
+
+    def wait_for_network_idle(self, idle_ms: float = 500, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> bool:
+        r"""Wait until no request has been under way for a while. Event streams and media do not count.
+
+        idle_ms: How long the quiet must last.
         """
 
     def wait_for_request(self, url: str | None = None, *, method: str | None = None, reveal: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
@@ -222,6 +548,12 @@ class Methods:
         status: Its HTTP status.
         method: Its request's method, such as POST.
         reveal: Show secrets instead of masking them.
+        """
+
+    def wait_for_url(self, url: str, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> bool:
+        r"""Wait until the tab is at a URL, and its document has been read.
+
+        url: Part of the URL, or a pattern for all of it with `*`.
         """
 
     def watch_events(self, filter: str | Mapping[str, Any] | None = None, *, max_events: int | None = None, reveal: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> list[Any]:
