@@ -125,6 +125,8 @@ def stop(name: str, *, keep_browser: bool = False) -> bool:
     reply = wire.ask(name, {"meta": "shutdown", "keep_browser": keep_browser}, patience=_HANDOVER_SECONDS)
     if reply and "error" in reply:
         raise Error.from_reply(reply)
+    if reply and "successor_env" in reply:  # the key that stops its cloud browser, which is not on disk
+        start(name, {key: value for key, value in reply["successor_env"].items() if value}).close()
     return True
 
 

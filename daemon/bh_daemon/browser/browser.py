@@ -57,6 +57,14 @@ class Browser:
         self.version, _ = await gather([self.connection.post("Browser.getVersion"), discover])
         self.nursery.start_soon(self._rest_idle_tabs)
 
+    def take_over(self, earlier: "Browser") -> None:
+        """After a dropped link: the tabs that are still there keep their settings, and attach again on need."""
+        self.downloads.folder = earlier.downloads.folder
+        for tab in earlier.tabs.values():
+            if tab.id in self.targets:
+                tab.move_to(self.connection, self._routes)
+                self.tabs[tab.id] = tab
+
     def end(self) -> None:
         for tab in self.tabs.values():
             tab.fail(disconnected())
@@ -84,8 +92,11 @@ class Browser:
     async def new_context(self) -> str:
         """A cookie jar of its own."""
         context: str = (await self.connection.post("Target.createBrowserContext"))["browserContextId"]
-        self.connection.notify("Browser.setDownloadBehavior", _REPORT_DOWNLOADS | {"browserContextId": context})
+        self.report_downloads(context)
         return context
+
+    def report_downloads(self, context: str) -> None:
+        self.connection.notify("Browser.setDownloadBehavior", _REPORT_DOWNLOADS | {"browserContextId": context})
 
     async def open_tab(self, context: str | None = None) -> Tab:
         """A blank tab, in the background."""

@@ -1,5 +1,6 @@
 """The way to one browser: connected on first need, by one attempt that all callers share."""
 
+import os
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from bh_daemon.browser.browser import Browser
 from bh_daemon.cdp.connection import Connection, Socket
 from bh_daemon.endpoints import discovery, handshake
 from bh_daemon.endpoints.source import Source
+from bh_daemon.remote.rentals import KEY_VARIABLE
 
 CONNECT_SECONDS = 30
 _APPROVAL_SECONDS = 10  # time for a user who is watching; after that, the agent must be told to ask
@@ -30,10 +32,12 @@ class _Attempt:
 class Link:
     def __init__(self, nursery: trio.Nursery, source: Source) -> None:
         self.source = source
+        self.cloud_key = os.environ.get(KEY_VARIABLE)  # never on disk
         self.browser: Browser | None = None
         self.on_connect: Callable[[Browser], None] = lambda browser: None
         self._nursery = nursery
         self._attempt: _Attempt | None = None
+        self._last_browser: Browser | None = None
         self._profile: Path | None = None  # so that a restart of Chrome cannot land us in another browser
 
     @property
@@ -63,11 +67,17 @@ class Link:
     def why_waiting(self) -> Error:
         if self._attempt and self._attempt.asked_user_at:
             return Error("approval_pending", "Chrome is asking the user whether to allow remote debugging.")
-        return Error("browser_not_found", "The browser did not answer in time.", "Run `bh doctor`.", retryable=True)
+        late = Error("browser_not_found", "The browser did not answer in time.", "Run `bh doctor`.", retryable=True)
+        return self._with_bill(late)
+
+    def _with_bill(self, error: Error) -> Error:
+        if (rental := self.source.rental) and rental.stop_command not in error.hint:
+            error.hint += f" The cloud browser may still be billing: `{rental.stop_command}` stops it."
+        return error
 
     def point_at(self, source: Source) -> None:
         self.disconnect()
-        self.source, self._profile = source, None
+        self.source, self._profile, self._last_browser = source, None, None
 
     def disconnect(self) -> None:
         if self._attempt is not None:
@@ -85,7 +95,7 @@ class Link:
                 except Error:
                     pass
         self.disconnect()
-        await self.source.release(asked_to_close=asked)
+        await self.source.release(asked_to_close=asked, cloud_key=self.cloud_key)
 
     async def _run(self, attempt: _Attempt) -> None:
         browser = None
@@ -98,7 +108,7 @@ class Link:
                         self.on_connect(browser)
                         attempt.done.set()
                     except Error as error:
-                        attempt.error = error
+                        attempt.error = self._with_bill(error)
                         nursery.cancel_scope.cancel()
         except Exception as exc:  # the daemon outlives any one connection
             traceback.print_exc()
@@ -128,7 +138,9 @@ class Link:
             browser = Browser(Connection(socket), endpoint, nursery)
             nursery.start_soon(self._carry, browser, socket, nursery)
             await browser.start()
-            self._profile = endpoint.profile
+            if self._last_browser is not None:
+                browser.take_over(self._last_browser)
+            self._profile, self._last_browser = endpoint.profile, browser
             return browser
         raise self.why_waiting()
 

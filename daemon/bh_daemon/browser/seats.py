@@ -53,6 +53,8 @@ class Seats:
             saved.contexts = set()
         saved.owners = {id: seat for id, seat in saved.owners.items() if id in browser.targets}
         saved.browser, self._met_browser = identity, True
+        for context in saved.contexts:
+            browser.report_downloads(context)
         browser.on_closed = lambda info: self._forget(browser, info)
 
     def _forget(self, browser: Browser, closed: Json) -> None:

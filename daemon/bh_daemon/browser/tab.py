@@ -84,6 +84,12 @@ class Tab:
             self.dialog, self.awake = None, False
             self._set_up(self.session)
 
+    def move_to(self, connection: Connection, routes: "dict[str, Tab]") -> None:
+        """Carry on over a new connection to the same browser."""
+        if self.sessions:
+            self.drop_session(self.session.id)
+        self._connection, self._routes, self.trouble = connection, routes, None
+
     def _set_up(self, session: Session) -> None:
         self.sessions[session.id], self._routes[session.id] = session, self
         session.notify("Inspector.enable")

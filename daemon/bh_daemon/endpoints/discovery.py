@@ -22,6 +22,7 @@ class Endpoint:
     websocket: str
     asks_approval: bool = False  # the everyday Chrome holds each handshake until the user answers
     profile: Path | None = None
+    headers: tuple[tuple[str, str], ...] = ()
 
 
 async def _ask_version(host: str, port: int) -> tuple[int, str | None] | None:

@@ -5,11 +5,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import msgspec
+import trio
 
 from bh_client.errors import Error
 from bh_daemon import urls
-from bh_daemon.endpoints import discovery
+from bh_daemon.endpoints import discovery, handshake
 from bh_daemon.endpoints.launch import Launch
+from bh_daemon.remote import headers
+from bh_daemon.remote.rentals import Rental
 
 
 class Source(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -17,6 +20,8 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
 
     address: str | None = None
     launch: Launch | None = None
+    headers: tuple[tuple[str, str], ...] = ()
+    rental: Rental | None = None  # the cloud browser at `address`, if it is ours to stop
 
     @classmethod
     def named_in(cls, env: Mapping[str, str]) -> "Source | None":
@@ -29,20 +34,24 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
                     raise Error("invalid_argument", problem, f"Correct or unset {variable}.") from None
                 if "://" not in typed and variable == "BU_CDP_WS" and urlsplit(address).path.strip("/"):
                     address = address.replace("http", "ws", 1)
-                return cls(address.rstrip("/"))
+                # A slash at the end of a query is part of a token.
+                address = address if "?" in address else address.rstrip("/")
+                return cls(address, headers=tuple(headers.parse(env.get("BU_CDP_HEADERS", "")).items()))
         return None
 
     @property
     def owned(self) -> bool:
         """Whether stopping the daemon ends the browser."""
-        return self.launch is not None
+        return self.launch is not None or self.rental is not None
 
     @property
     def kind(self) -> str:
-        return "launched" if self.launch else "named" if self.address else "local"
+        return "launched" if self.launch else "cloud" if self.rental else "named" if self.address else "local"
 
     def is_running(self) -> bool:
         """Whether a browser of ours is still at work, connected or not."""
+        if self.rental is not None:
+            return self.rental.may_bill()
         return self.launch is not None and self.launch.pid() is not None
 
     def is_at(self, endpoint: discovery.Endpoint) -> bool:
@@ -57,10 +66,20 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.address is None:
             return await discovery.discover(last_profile)
         if self.address.startswith("ws"):
-            return discovery.Endpoint(self.address)
-        return await discovery.of_local_url(self.address)
+            return discovery.Endpoint(self.address, headers=self.headers)
+        at_root = urlsplit(self.address).path in ("", "/json/version")
+        if handshake.is_bare_loopback(self.address) and at_root and not self.headers:
+            return await discovery.of_local_url(self.address)
+        from bh_daemon.remote.web import websocket_of
 
-    async def release(self, *, asked_to_close: bool) -> None:
+        websocket = await trio.to_thread.run_sync(
+            websocket_of, self.address, dict(self.headers), abandon_on_cancel=True
+        )
+        return discovery.Endpoint(websocket, headers=self.headers)
+
+    async def release(self, *, asked_to_close: bool, cloud_key: str | None) -> None:
         """End a browser that is ours."""
         if self.launch is not None:
             await self.launch.end(asked_to_close=asked_to_close)
+        if self.rental is not None:
+            await trio.to_thread.run_sync(self.rental.stop, cloud_key)

@@ -19,7 +19,7 @@ _TEXT_KINDS = {str, Path, Literal}
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + re.sub(r"_|(?<=[a-z])(?=[A-Z])", "-", name).lower()
 
 
 def type_name(field: Field) -> str:
@@ -55,7 +55,7 @@ def command(op: Operation) -> "click.Command":
     options: list[click.Parameter] = [click.Argument(["_words"], nargs=-1, metavar=usage(op))]
     for field in op.fields.values():
         default = op.timeout if field.name == "timeout" and field.name not in op.own_fields else field.default
-        shown = not field.required and default is not None and default is not False
+        shown = not field.required and default not in (None, "") and default is not False
         text = op.doc.meanings[field.name] + (f" Default: {str(default).lower()}." if shown else "")
         if field.kinds == {bool}:
             names = [f"{flag(field.name)}/{flag('no_' + field.name)}", field.name]
@@ -104,7 +104,7 @@ def _tidy(op: Operation, arguments: list[str]) -> list[str]:
             tidy.append(argument)
             continue
         name, equals, value = argument.partition("=")
-        name = name.lower().replace("_", "-")
+        name = flag(name[2:])
         if equals:
             rest.append(value)
         if name == "--tab" and name not in options:  # a caller may put its tab on every call

@@ -49,6 +49,7 @@ _MODULES = (
     "happenings",
     "events",
     "raw",
+    "cloud",
 )
 
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
@@ -95,6 +96,11 @@ class Field:
     def required(self) -> bool:
         return self.default is inspect.Parameter.empty
 
+    @property
+    def null_counts(self) -> bool:
+        """Whether null is a value of its own, and not another way to leave the field out."""
+        return self.default is not None and not self.required and type(None) in get_args(self.type)
+
     @cached_property
     def kinds(self) -> set[Any]:
         """The outer types that it takes, such as {str, list}."""
@@ -132,6 +138,7 @@ class Operation:
     plain: bool = False  # a string result is printed as it is, not as JSON
     reads_stdin: bool = True  # False for a local operation that has its own use for stdin
     positions: Callable[[Sequence[Any]], Sequence[str]] | None = None  # if they depend on the values
+    fields_of: Callable[..., Any] | None = None  # the operation whose fields its `**fields` takes
 
     @cached_property
     def command(self) -> str:
@@ -152,6 +159,8 @@ class Operation:
     @cached_property
     def own_fields(self) -> dict[str, Field]:
         _, *parameters = inspect.signature(self.function).parameters.values()
+        if self.fields_of:
+            parameters[-1:] = list(inspect.signature(self.fields_of).parameters.values())[1:]
         return {p.name: Field(p.name, p.annotation, p.default, p.kind != p.KEYWORD_ONLY) for p in parameters}
 
     @cached_property
@@ -176,7 +185,8 @@ class Operation:
     @cached_property
     def doc(self) -> Doc:
         summary, _, rest = (inspect.getdoc(self.function) or "").partition("\n")
-        prose, meanings, examples = [], {}, []
+        prose, examples = [], []
+        meanings = dict(Operation(self.fields_of, self.family).doc.meanings) if self.fields_of else {}
         for line in re.sub(r"\n {4}", " ", rest).splitlines():
             name, _, meaning = line.partition(": ")
             if name in self.fields:
@@ -224,7 +234,7 @@ class Operation:
                 if name == "tab":  # a caller may put its tab on every call
                     continue
                 raise unknown(f"{self.command} field", name, list(self.fields), self.usage_hint)
-            if value is not None:
+            if value is not None or field.null_counts:
                 given[name] = [value] if isinstance(value, str) and field.kinds == {list} else value
 
         def to_path(_: type, value: Any) -> Path:

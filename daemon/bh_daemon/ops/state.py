@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
+import msgspec
 import trio
 
 from bh_client import paths
@@ -19,9 +20,11 @@ from bh_daemon.browser.seats import Seats
 from bh_daemon.browser.tab import Tab
 from bh_daemon.endpoints import lease
 from bh_daemon.endpoints.source import Source
+from bh_daemon.remote import rentals
 
 T = TypeVar("T")
 
+_ENDPOINT_VARIABLES = ("BU_CDP_WS", "BU_CDP_URL", "BU_CDP_HEADERS", "BU_BROWSER_ID", rentals.KEY_VARIABLE)
 _AFTERMATH_SECONDS = 10  # a download that begins this soon after a call on the user's tab is that call's
 
 
@@ -63,16 +66,32 @@ class Daemon:
     def check_endpoint(self, env: Mapping[str, str]) -> None:
         """Take on the browser that a caller names, unless the daemon already has another."""
         link = self.link
-        case = (env.get("BU_CDP_WS"), env.get("BU_CDP_URL"), link.source, link.browser)
+        case = (*map(env.get, _ENDPOINT_VARIABLES), link.source, link.browser)
         if case == self._accepted:
             return
-        named = Source.named_in(env)
-        if named and named.address != link.source.address:
+        named, rental = Source.named_in(env), rentals.named_in(env, self.name)
+        held = link.source.rental
+        if rental and held and rental.id != held.id:
+            raise self.mismatch("BU_BROWSER_ID names")
+        if rental and not (held or named):
+            raise Error("invalid_argument", "BU_BROWSER_ID is set, but not BU_CDP_WS.", "Set both, or neither.")
+        if named and named.address != link.source.address and not (rental and held):
             if link.browser is None and not link.source.owned:
                 self.point_at(named)
             elif link.browser is None or not named.is_at(link.browser.endpoint):
                 raise self.mismatch("BU_CDP_WS or BU_CDP_URL names")
+        if named and named.headers not in ((), link.source.headers):  # a renewed token, for the next handshake
+            self._amend(headers=named.headers)
+        if rental and not held:
+            rental.write()
+            self._amend(rental=rental)
+        if rental or not link.cloud_key:
+            link.cloud_key = env.get(rentals.KEY_VARIABLE) or link.cloud_key
         self._accepted = case
+
+    def _amend(self, **changes: Any) -> None:
+        self.link.source = msgspec.structs.replace(self.link.source, **changes)
+        lease.save(self.name, self.link.source)
 
     def mismatch(self, asker: str) -> Error:
         has = f"The daemon {self.name!r} already has a browser ({self.link.source.kind})"

@@ -6,7 +6,6 @@ import resource
 import signal
 import socket
 import sys
-import traceback
 from contextlib import suppress
 
 import trio
@@ -71,8 +70,8 @@ async def _live(name: str) -> None:
     async def leave_unasked() -> None:
         try:
             await leave(False)
-        except Error:
-            traceback.print_exc()
+        except Error as error:
+            print(error)
             await leave(True)
         server.finished.set()
 

@@ -12,6 +12,7 @@ from bh_client.errors import Error
 from bh_daemon import jsonio
 from bh_daemon.ops import dispatch
 from bh_daemon.ops.state import Daemon
+from bh_daemon.remote.rentals import KEY_VARIABLE
 from bh_daemon.server import verbs
 from bh_daemon.server.peer import HungUp, SocketPeer
 
@@ -79,6 +80,8 @@ class Server:
             if request.meta == "shutdown":
                 await self._leave(request.keep_browser)
                 reply, left = {"ok": True}, True
+                if request.keep_browser and self._daemon.link.source.rental:
+                    reply["successor_env"] = {KEY_VARIABLE: self._daemon.link.cloud_key or ""}
             elif request.meta == "ping":
                 reply = verbs.ping(self._daemon, self._build)
             elif self.outdated or request.build not in (None, self._build):

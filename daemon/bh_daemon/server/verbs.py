@@ -44,6 +44,8 @@ _VERBS = {
 def ping(daemon: Daemon, build: str) -> Json:
     link = daemon.link
     about = {"version": __version__, "build": build, "browser": link.source.kind}
+    if link.source.rental:
+        about["browserId"] = link.source.rental.id
     return {"pong": True, "pid": os.getpid(), **about, "connected": link.browser is not None}
 
 

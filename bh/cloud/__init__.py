@@ -1,0 +1,1 @@
+"""Renting cloud browsers, in the caller's process."""
