@@ -65,6 +65,22 @@ class Methods:
         shell: Your shell.
         """
 
+    def create_browser(self, *, timeout: int | None = None, profileId: str | None = None, profileName: str | None = None, proxyCountryCode: str | None = '', browserScreenWidth: int | None = None, browserScreenHeight: int | None = None, allowResizing: bool | None = None, enableRecording: bool | None = None, customProxy: Mapping[str, Any] | None = None, daemon_name: str | None = None) -> dict[str, Any]:
+        r"""Rent a cloud browser, which bills until `stop-browser`. `start-remote` also gives it a daemon.
+
+        Gives the API's reply and `cdpWsUrl`. Show `liveUrl` to the user, who can watch there.
+
+        timeout: Minutes until the cloud stops it. The cloud's default is 60, and its limit 240.
+        profileId: The cloud profile whose logins it starts with.
+        profileName: The same, by name.
+        proxyCountryCode: The country that it browses from; null or `none` for no proxy. The cloud's default is us.
+        browserScreenWidth: In pixels.
+        browserScreenHeight: In pixels.
+        allowResizing: Let its window be resized.
+        enableRecording: Have the cloud record it.
+        customProxy: Your own proxy: {host, port, username, password}. Give a password on stdin, not as an argument.
+        """
+
     def current_tab(self, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Give the tab that this caller's commands go to.
         """
@@ -230,8 +246,22 @@ class Methods:
         args: More flags for Chrome.
         """
 
+    def list_browsers(self, *, active: bool = False, daemon_name: str | None = None, timeout: float | None = None) -> list[dict[str, Any]]:
+        r"""List your cloud browsers.
+
+        active: Only those that are running, and so billing.
+        """
+
+    def list_cloud_profiles(self, *, daemon_name: str | None = None, timeout: float | None = None) -> list[dict[str, Any]]:
+        r"""List your cloud profiles, each with the domains that it has cookies for.
+        """
+
     def list_daemons(self, *, daemon_name: str | None = None, timeout: float | None = None) -> list[dict[str, Any]]:
         r"""List your running daemons.
+        """
+
+    def list_local_profiles(self, *, daemon_name: str | None = None, timeout: float | None = None) -> list[dict[str, Any]]:
+        r"""List the profiles of the browsers on this machine. Needs no running browser.
         """
 
     def list_tabs(self, *, include_internal: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> list[dict[str, Any]]:
@@ -334,6 +364,12 @@ class Methods:
         wait_for: Also wait until this selector is visible.
         """
 
+    def resolve_profile_name(self, name: str, *, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
+        r"""Give the id of the one cloud profile that has this name.
+
+        name: The profile's name.
+        """
+
     def restart_daemon(self, name: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
         r"""Replace the daemon with a new one, which carries on in the same browser and tabs.
 
@@ -430,6 +466,29 @@ class Methods:
         json: Give {text, url, title, truncated} instead of plain text.
         """
 
+    def start_remote(self, name: str, *, timeout: int | None = None, profileId: str | None = None, profileName: str | None = None, proxyCountryCode: str | None = '', browserScreenWidth: int | None = None, browserScreenHeight: int | None = None, allowResizing: bool | None = None, enableRecording: bool | None = None, customProxy: Mapping[str, Any] | None = None, daemon_name: str | None = None) -> dict[str, Any]:
+        r"""Rent a cloud browser and start a daemon on it. Use it with BU_NAME; `stop-daemon NAME` ends both.
+
+        Gives what `create-browser` does. Show `liveUrl` to the user, who can watch there.
+
+        name: The new daemon's name.
+        timeout: Minutes until the cloud stops it. The cloud's default is 60, and its limit 240.
+        profileId: The cloud profile whose logins it starts with.
+        profileName: The same, by name.
+        proxyCountryCode: The country that it browses from; null or `none` for no proxy. The cloud's default is us.
+        browserScreenWidth: In pixels.
+        browserScreenHeight: In pixels.
+        allowResizing: Let its window be resized.
+        enableRecording: Have the cloud record it.
+        customProxy: Your own proxy: {host, port, username, password}. Give a password on stdin, not as an argument.
+        """
+
+    def stop_browser(self, id: str, *, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
+        r"""Stop a cloud browser, which ends its billing and saves its profile. Its daemon ends too.
+
+        id: The browser's id.
+        """
+
     def stop_daemon(self, name: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
         r"""Stop the daemon, and the browser that it launched or rents. The user's own Chrome is left as it is.
 
@@ -441,6 +500,18 @@ class Methods:
 
         target_id: From `list-tabs`, or from an action's `new_tabs`.
         activate: Also bring it to the front of the user's screen.
+        """
+
+    def sync_local_profile(self, profileName: str | None = None, *, cloudProfileId: str | None = None, includeDomains: Sequence[str] | None = None, excludeDomains: Sequence[str] | None = None, all: bool = False, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
+        r"""Copy cookies from the attached browser into a cloud profile. Ask the user first: cookies are logins.
+
+        It rents a cloud browser for the moment that this takes.
+
+        profileName: The local profile, by name or folder. If the attached one is another, nothing is copied.
+        cloudProfileId: The cloud profile to add to. Default: a new one, named after the local one.
+        includeDomains: Copy the cookies of these domains and their subdomains.
+        excludeDomains: Never copy those of these domains and their subdomains.
+        all: Copy those of every domain that is not excluded.
         """
 
     def table(self, selector: str, *, csv: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> Any:

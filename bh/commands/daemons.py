@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from bh.cloud import renting
 from bh.local import Caller
 from bh_client import __version__, paths, spawn, wire
 from bh_client.errors import Error
@@ -38,7 +39,11 @@ def ensure_daemon(
     name = _named(caller, name)
     running = _ping(name, caller.timeout) is not None
     with closing(wire.Connection(name, env)) as connection:
-        connection.call("connect", {"timeout": wait or caller.timeout_given})
+        params, variables = {"timeout": wait or caller.timeout_given}, os.environ | (env or {})
+        if variables.get("BU_BROWSER_ID", "").strip():
+            renting.attach_given(connection, variables, params)
+        else:
+            connection.call("connect", params)
     return {"ok": True, "alreadyRunning": running, "name": name}
 
 
@@ -115,6 +120,7 @@ def doctor(caller: Caller) -> dict[str, Any]:
         if error.code == "daemon_died" and (cause := _import_failure()):
             check |= {"detail": f"{error.message} {cause}", "fix": "Install bh again."}
         checks.append(check)
+    checks += renting.checks()
     return {"ok": all(check["ok"] for check in checks), "checks": checks}
 
 

@@ -6,6 +6,10 @@ LOCAL = {
     "teaching": ("guide", "install-skill", "completion"),
     "notes": ("notes",),
     "guest": ("run-guest",),
+    "cloud": (
+        *("create-browser", "start-remote", "list-browsers", "stop-browser"),
+        *("list-cloud-profiles", "resolve-profile-name", "sync-local-profile"),
+    ),
 }
 DOORS = ("run", "mcp")  # they take over the process, so they are no batch step and no MCP tool
 

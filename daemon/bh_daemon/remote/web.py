@@ -85,7 +85,7 @@ def websocket_of(address: str, headers: dict[str, str]) -> str:
     if reply.status_code != 200:
         raise no_browser(f"/json/version answered HTTP {reply.status_code}", reply.status_code)
     try:
-        found = urlsplit(reply.json()["webSocketDebuggerUrl"])
+        found = urlsplit(str(reply.json()["webSocketDebuggerUrl"]))
         if found.scheme not in ("ws", "wss"):
             raise ValueError
         same_place = (found.hostname, found.port) == (base.hostname, base.port)
