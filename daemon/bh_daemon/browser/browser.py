@@ -85,8 +85,7 @@ class Browser:
         if target_id not in self.tabs:
             if target_id not in self.targets:
                 raise tab_gone(target_id)
-            headed = "Headless" not in self.version.get("userAgent", "")
-            self.tabs[target_id] = Tab(self.connection, self.targets[target_id], self._routes, headed=headed)
+            self.tabs[target_id] = Tab(self.connection, self.targets[target_id], self._routes)
         return self.tabs[target_id]
 
     async def new_context(self) -> str:

@@ -245,5 +245,7 @@ class Frames:
         elif context["name"] == scripts.world():
             if frame.lacks_scripts:
                 frame.lacks_scripts = False
-                session.notify("Runtime.evaluate", {"expression": scripts.helpers(), "uniqueContextId": context["uniqueId"]})
+                session.notify(
+                    "Runtime.evaluate", {"expression": scripts.helpers(), "uniqueContextId": context["uniqueId"]}
+                )
             frame.session, frame.document = session, Document(frame, session, context)

@@ -38,7 +38,7 @@ class Tab:
     session: Session
     frames: Frames
 
-    def __init__(self, connection: Connection, info: Json, routes: "dict[str, Tab]", *, headed: bool) -> None:
+    def __init__(self, connection: Connection, info: Json, routes: "dict[str, Tab]") -> None:
         self.id: str = info["targetId"]
         self.events = EventLog()
         self.traffic = Traffic()
@@ -60,7 +60,6 @@ class Tab:
         self.awake = False
         self._connection = connection
         self._routes = routes
-        self._headed = headed
         self._wanted: dict[str, tuple[Json, bool]] = {}
         self._attaching = trio.Lock()
         self._waiters = trio.lowlevel.ParkingLot()
@@ -129,8 +128,7 @@ class Tab:
         self.awake = awake
         self.session.notify("Emulation.setFocusEmulationEnabled", {"enabled": awake})
         verb = "start" if awake else "stop"
-        if self._headed:
-            self.session.notify(f"Page.{verb}Screencast", _TOKEN_SCREENCAST)
+        self.session.notify(f"Page.{verb}Screencast", _TOKEN_SCREENCAST)
         for session in self.sessions.values():
             session.notify(f"Log.{verb}ViolationsReport", _TIMER_REPORTS)
 
