@@ -61,6 +61,7 @@ class Chrome:
         port, path = port_file.read_text().split()
         self.url, self.websocket = f"http://127.0.0.1:{port}", f"ws://127.0.0.1:{port}{path}"
         self._socket = connect(self.websocket, max_size=None, proxy=None, ping_interval=None, open_timeout=60)
+        self._socket = self._socket.__enter__()
         self._ids = count(1)
 
     def cdp(self, method, params=None, session=None, may_fail=False):

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 PROGRAM = str(Path(sys.executable).with_name("bh"))
@@ -48,6 +49,11 @@ class Bh:
             encoding="utf-8",
             timeout=150,
         )
+
+    def start(self, *arguments):
+        """A call that runs while the test goes on. Its stdin stays open."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen([PROGRAM, *arguments], env=self.env, cwd=self.cwd, encoding="utf-8", **pipes)
 
     def text(self, *arguments, **fields):
         done = self.run(*arguments, **fields)
@@ -105,3 +111,10 @@ def ref_of(text, name):
     found = re.search(rf'\[\w+ "{re.escape(name)}.*? (e\d+)\]', text)
     assert found, f"{name!r} is not in:\n{text}"
     return found[1]
+
+
+def at_once(function, items):
+    """Call `function` on each item, all at the same time."""
+    items = list(items)
+    with ThreadPoolExecutor(len(items)) as pool:
+        return list(pool.map(function, items))

@@ -8,6 +8,7 @@ import trio
 from bh_client.errors import Error
 from bh_daemon.browser.downloads import Downloads
 from bh_daemon.browser.events import EventLog
+from bh_daemon.browser.focus import Focus, ask_tab_strip, in_front
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Connection, Json, Message, disconnected, gather
 from bh_daemon.endpoints.discovery import Endpoint
@@ -43,6 +44,7 @@ class Browser:
         self.target_of_session: dict[str, str] = {}  # sessions that raw callers attached, too
         self.events = EventLog()  # those that belong to no driven tab
         self.downloads = Downloads(nursery)
+        self.focus = Focus(connection, nursery)
         # Where a tab's download goes; None if it is the user's own.
         self.download_folder: Callable[[Tab], Path | None] = lambda tab: None
         self.on_closed: Callable[[Json], None] = lambda info: None
@@ -64,6 +66,10 @@ class Browser:
             if tab.id in self.targets:
                 tab.move_to(self.connection, self._routes)
                 self.tabs[tab.id] = tab
+
+    @property
+    def headed(self) -> bool:
+        return "Headless" not in self.version.get("userAgent", "")
 
     def end(self) -> None:
         for tab in self.tabs.values():
@@ -100,6 +106,8 @@ class Browser:
     async def open_tab(self, context: str | None = None) -> Tab:
         """A blank tab, in the background."""
         params = {"url": "about:blank", "background": True} | ({"browserContextId": context} if context else {})
+        if context and self.headed:  # it needs a window of its own, which would cover the user's
+            params |= {"newWindow": True, "windowState": "minimized"}
         target_id = (await self.connection.post("Target.createTarget", params))["targetId"]
         await self.until(lambda: target_id in self.targets)
         return self.tab(target_id)
@@ -109,13 +117,11 @@ class Browser:
         await self.until(lambda: target_id not in self.targets)
 
     async def front_tabs(self) -> list[str]:
-        """The tab that each window shows. Target order says nothing of that; the tab strip's own targets do."""
-        strip = await self.connection.post("Target.getTargets", {"filter": [{"type": "tab"}]})
+        """The tab that each window shows."""
         found = []
-        for shown in strip["targetInfos"]:
-            if shown.get("embedderData", {}).get("tabActive"):
-                alike = [id for id, info in self.targets.items() if is_tab(info) and info["url"] == shown["url"]]
-                found += alike if len(alike) < 2 else await self._page_in(shown["targetId"], alike)
+        for strip_target, url in in_front(await ask_tab_strip(self.connection)).items():
+            alike = [id for id, info in self.targets.items() if is_tab(info) and info["url"] == url]
+            found += alike if len(alike) < 2 else await self._page_in(strip_target, alike)
         return found
 
     async def _page_in(self, strip_target: str, candidates: list[str]) -> list[str]:
@@ -182,6 +188,7 @@ class Browser:
         self._opening = None
         if opener := self.tabs.get(info["openerId"]) if "openerId" in info else acting:
             opener.note_popup(info["targetId"])
+            self.focus.popup_opened(opener)
 
     def _tab_of_frame(self, frame_id: str) -> Tab | None:
         for tab in self.tabs.values():

@@ -4,6 +4,7 @@ import re
 
 from bh_daemon.browser.events import Event
 from bh_daemon.browser.frames import thrown_text
+from bh_daemon.browser.previews import shown
 from bh_daemon.cdp.connection import Json
 
 _MAX_TEXT = 2000
@@ -27,7 +28,7 @@ def message(event: Event) -> Json | None:
 
 
 def _formatted(arguments: list[Json]) -> str:
-    rest = list(map(_shown, reversed(arguments)))
+    rest = list(map(shown, reversed(arguments)))
 
     def fill(directive: re.Match[str]) -> str:
         value = rest.pop() if rest else directive[0]
@@ -35,19 +36,3 @@ def _formatted(arguments: list[Json]) -> str:
 
     head = [_DIRECTIVE.sub(fill, rest.pop())] if rest else []
     return " ".join(head + rest[::-1])
-
-
-def _shown(value: Json) -> str:
-    if value["type"] == "string":
-        return str(value["value"])
-    if (preview := value.get("preview")) is None or value.get("subtype") not in (None, "array"):
-        return str(value.get("description") or str(value.get("value", "undefined")).lower().replace("none", "null"))
-    # Spelled like JSON, so that masking finds a secret by its key.
-    items = [
-        (item["name"], f'"{item["value"]}"' if item["type"] == "string" else item.get("value", item["type"]))
-        for item in preview["properties"]
-    ]
-    more = ["…"] if preview["overflow"] else []
-    if value.get("subtype") == "array":
-        return f"[{', '.join([text for _, text in items] + more)}]"
-    return "{" + ", ".join([f'"{name}": {text}' for name, text in items] + more) + "}"

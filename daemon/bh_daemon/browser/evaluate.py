@@ -10,11 +10,11 @@ from bh_daemon.cdp.connection import CdpError, Json
 _FALSY = (None, "NaN", "-0", "0n")
 
 
-def _never_ran(answer: Json) -> bool:
-    """Whether the script failed to compile. A SyntaxError that it threw while running has a stack."""
-    details = answer.get("exceptionDetails", {})
-    text = details.get("exception", {}).get("description", "")
-    return "scriptId" in details and text.startswith("SyntaxError") and "\n    at " not in text
+async def _never_ran(session: Session, form: str, options: Json, answer: Json) -> bool:
+    """Whether the script failed to compile. It may also throw a SyntaxError while running, as JSON.parse does."""
+    if answer.get("exceptionDetails", {}).get("exception", {}).get("className") != "SyntaxError":
+        return False
+    return "exceptionDetails" in await session.post("Runtime.evaluate", {"expression": f"if (0) {form}", **options})
 
 
 def _result(answer: Json) -> Json:
@@ -37,7 +37,7 @@ async def evaluate(session: Session, code: str, context: Json | None = None, *, 
         for form in forms:
             answer = await session.post("Runtime.evaluate", {"expression": form, **options})
             handles.append(answer["result"].get("objectId"))
-            if not _never_ran(answer):
+            if form is forms[-1] or not await _never_ran(session, form, options, answer):
                 break
         value = _result(answer)
         if value.get("subtype") == "promise":

@@ -8,6 +8,7 @@ from typing import Any
 
 from bh_client.errors import Error
 from bh_daemon.browser import scripts
+from bh_daemon.browser.previews import shown
 from bh_daemon.cdp.connection import CdpError, Connection, Json, Reply, SessionLost
 
 _serials = count(1)
@@ -126,8 +127,7 @@ DESCRIBE_NODES: Json = {
 
 
 def thrown_text(details: Json) -> str:
-    thrown = details.get("exception", {})
-    return str(thrown.get("description") or thrown.get("value") or details.get("text"))
+    return ("exception" in details and shown(details["exception"])) or str(details["text"])
 
 
 @dataclass(eq=False)

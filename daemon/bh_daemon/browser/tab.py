@@ -58,6 +58,7 @@ class Tab:
         self.pointer = (0.0, 0.0)
         self.buttons_down = 0
         self.awake = False
+        self.has_answered = False  # since it was attached
         self._connection = connection
         self._routes = routes
         self._wanted: dict[str, tuple[Json, bool]] = {}
@@ -80,7 +81,7 @@ class Tab:
             self.frames = Frames(self.session)
             self.loading = Loading(self.loading.url)
             self.traffic.open.clear()
-            self.dialog, self.awake = None, False
+            self.dialog, self.awake, self.has_answered = None, False, False
             self._set_up(self.session)
 
     def move_to(self, connection: Connection, routes: "dict[str, Tab]") -> None:
@@ -191,8 +192,18 @@ class Tab:
             if self.sessions:
                 await self.session.post("Runtime.evaluate", {"expression": "0"})
                 return None
-        states = "it is busy in a script, frozen, discarded, or behind a dialog that opened before bh attached"
-        return Error("tab_unresponsive", f"The tab at {self.loading.url[:300]} does not answer: {states}.")
+        return self.silence_error()
+
+    def silence_error(self) -> Error:
+        silent = f"The tab at {self.loading.url[:300]} does not answer: it is busy in a script"
+        if self.has_answered:
+            return Error("tab_unresponsive", f"{silent}, or frozen.")
+        hint = "If it is a dialog, ask the user, or `bh handle-dialog dismiss`. Else raise `timeout`, or `close-tab`."
+        return Error("tab_unresponsive", f"{silent}, or behind a dialog that opened before bh attached.", hint)
+
+    async def dismiss_unseen_dialog(self) -> None:
+        """CDP cannot answer a dialog that it did not see open, but the start of any navigation dismisses one."""
+        await self.session.post("Page.navigate", {"url": "vbscript:"})  # Chrome drops it at once, and the page stays
 
     def drop_session(self, session_id: str) -> None:
         session = self.sessions[session_id]
@@ -226,6 +237,8 @@ class Tab:
 
     def _follow(self, session: Session, method: str, params: Json) -> None:
         match method:
+            case "Runtime.executionContextCreated":
+                self.has_answered = True
             case "Target.attachedToTarget":
                 child = Session(self._connection, params["sessionId"], params["targetInfo"]["targetId"])
                 if is_frame := params["targetInfo"]["type"] == "iframe":
@@ -236,7 +249,7 @@ class Tab:
             case "Page.frameNavigated":
                 self.traffic.abandon(params["frame"]["id"], params["frame"]["loaderId"])
                 if session is self.session and "parentId" not in params["frame"]:
-                    self.timers_run = 0
+                    self.timers_run, self.trouble = 0, None  # a discarded tab's revival has no other event
             case "Page.frameDetached" if params.get("reason") != "swap":
                 self.traffic.abandon(params["frameId"])
             case "Page.javascriptDialogOpening":
@@ -251,7 +264,7 @@ class Tab:
             case "Inspector.targetCrashed" if session is self.session:
                 self.frames.forget_contexts(session)
                 self.dialog = self.loading.pending = None
-                self.fail(Error("tab_crashed", f"The tab at {self.loading.url[:300]} has crashed."))
+                self.fail(Error("tab_crashed", f"The tab at {self.loading.url[:300]} has crashed, or was discarded."))
             case "Inspector.targetReloadedAfterCrash" if session is self.session:
                 self.trouble = None
 

@@ -48,6 +48,8 @@ async def first(
                 return item
             if item not in misses:
                 misses.append(item)
+        if tab.dialog:  # the page does nothing more until it is answered
+            raise tab.dialog_error()
         mark = next_mark()
         await browser.next_event()
 
@@ -161,11 +163,7 @@ async def wait_for_dialog(
         return [tab.dialog | {"open": True}, *answered[:-1]] if tab.dialog else answered
 
     def fits(dialog: Json) -> bool:
-        if (message or "") in dialog["message"] and type in (None, dialog["type"]):
-            return True
-        if dialog["open"]:  # no other can open until this one is answered
-            raise tab.dialog_error()
-        return False
+        return (message or "") in dialog["message"] and type in (None, dialog["type"])
 
     found = await first(call, tab, "matching dialog", since, fits, lambda dialog: f"{dialog['message']!r}")
     return _matched(found, reveal=False)

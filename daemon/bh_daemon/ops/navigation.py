@@ -76,7 +76,7 @@ async def new_tab(
     call.commit()
     tab = await call.drive(await call.open_tab(isolated=isolated))
     if activate:
-        browser.connection.notify("Target.activateTarget", {"targetId": tab.id})
+        await browser.focus.give_to(tab.id)
     return await _go(call, tab, address, how, settle, wait_for) | {"target_id": tab.id, "targetId": tab.id}
 
 

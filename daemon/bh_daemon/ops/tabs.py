@@ -86,7 +86,7 @@ async def switch_tab(call: Call, target_id: Text, *, activate: bool = False) -> 
     browser, target_id = await call.browser(), await _open_target(call, target_id)
     call.daemon.seats.hold(UNNAMED if call.pinned else call.seat, target_id)
     if activate:
-        await browser.connection.post("Target.activateTarget", {"targetId": target_id})
+        await browser.focus.give_to(target_id)
     return await _describe(call, target_id)
 
 

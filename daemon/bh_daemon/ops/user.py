@@ -78,7 +78,7 @@ async def handoff(call: Call, message: Text = "Your turn.", *, until: Text | Non
             done.set()
 
     call.on_timeout = lambda: Error("wait_timeout", f"The user has not finished. The page is {tab.loading.url[:300]}.")
-    await browser.connection.post("Target.activateTarget", {"targetId": tab.id})
+    await browser.focus.give_to(tab.id)
     watcher, start = Action(call, tab, settles=False), Moment.now(tab)
     tab.listeners.append(note_done)
     try:  # the tab's lock is not held meanwhile: this is the user's turn, however long

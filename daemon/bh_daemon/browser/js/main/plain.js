@@ -1,6 +1,6 @@
 /**
  * `this` as data that JSON can hold. It runs among the page's own scripts, which may have
- * replaced JSON, Array or Object, so it names none of them.
+ * replaced JSON, Array, Object or Symbol, so it names none of them.
  * @this {any}
  */
 function plain() {
@@ -16,6 +16,15 @@ function plain() {
       if (node.hasAttribute(name)) tag += ` ${name}="${node.getAttribute(name)}"`;
     }
     return `${tag}>${node.textContent.trim().slice(0, 100)}`;
+  };
+  /** @param {any} value */
+  const itemsOf = (value) => {
+    try {
+      return [...value];
+    } catch (error) {
+      if (/is not iterable/.test(`${error}`)) return null;
+      throw error;
+    }
   };
   /** @param {any} value @returns {any} */
   const convert = (value) => {
@@ -38,9 +47,8 @@ function plain() {
     let copy;
     if (kind !== "Array" && typeof value.toJSON === "function") {
       copy = convert(value.toJSON());
-    } else if (kind !== "Object" && typeof value[Symbol.iterator] === "function") {
-      copy = [];
-      for (const item of value) copy[copy.length] = convert(item);
+    } else if (kind !== "Object" && (copy = itemsOf(value))) {
+      for (let index = 0; index < copy.length; index++) copy[index] = convert(copy[index]);
     } else {
       copy = { __proto__: null };
       for (const key in value) {
