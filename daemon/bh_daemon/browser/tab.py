@@ -194,6 +194,12 @@ class Tab:
                 return None
         return self.silence_error()
 
+    async def shows_life(self, deadline: float) -> bool:
+        """Whether it has answered, or its silence has a known cause, by the deadline."""
+        return await self.until(
+            lambda: self.has_answered or self.loading.pending or self.dialog or self.trouble, deadline
+        )
+
     def silence_error(self) -> Error:
         silent = f"The tab at {self.loading.url[:300]} does not answer: it is busy in a script"
         if self.has_answered:
@@ -267,6 +273,8 @@ class Tab:
                 self.fail(Error("tab_crashed", f"The tab at {self.loading.url[:300]} has crashed, or was discarded."))
             case "Inspector.targetReloadedAfterCrash" if session is self.session:
                 self.trouble = None
+                if not self.has_answered:  # it had crashed before we attached, and so refused our set-up
+                    self._set_up(session)
 
     def note_popup(self, target_id: str) -> None:
         self.popups.append((next_mark(), target_id))

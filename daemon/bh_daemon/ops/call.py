@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from bh_daemon.browser.locate import Target
 
 _TARGET_ID = re.compile(r"[0-9A-Fa-f]{32}")
-_FIRST_ANSWER_SECONDS = 3
+FIRST_ANSWER_SECONDS = 3
 _PLAIN_PAGES = ("http", "file:", "data:", "blob:", "about:blank")
 
 
@@ -156,8 +156,8 @@ class Call:
     async def _await_first_answer(self, tab: Tab) -> None:
         """Chrome does not report a dialog that opened before we attached. The only sign is silence."""
         hasty = self.timeout_given is None and tab.loading.url != "about:blank"
-        give_up = trio.current_time() + _FIRST_ANSWER_SECONDS if hasty else float("inf")
-        if not await tab.until(lambda: tab.has_answered or tab.loading.pending or tab.dialog, give_up):
+        give_up = trio.current_time() + FIRST_ANSWER_SECONDS if hasty else float("inf")
+        if not await tab.shows_life(give_up):
             raise tab.silence_error()
 
     def let_go(self) -> None:

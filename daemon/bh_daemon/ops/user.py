@@ -13,7 +13,7 @@ from bh_daemon.browser.frames import DocumentGone, Session
 from bh_daemon.browser.settle import Moment
 from bh_daemon.cdp.connection import CdpError, Json
 from bh_daemon.ops.action import Action, acting, operation
-from bh_daemon.ops.call import Call
+from bh_daemon.ops.call import FIRST_ANSWER_SECONDS, Call
 from bh_daemon.ops.registry import Text
 from bh_daemon.ops.waiting import is_truthy
 
@@ -34,6 +34,10 @@ async def handle_dialog(
 
     $ bh handle-dialog accept
     """
+    if action == "dismiss" and await _dismiss_unseen(call):
+        async with acting(call, settle, wait_for, navigates=True) as answering:
+            await answering.begin_untargeted()
+        return answering.effects
     async with acting(call, settle, wait_for, navigates=True) as answering:
         tab, dialog = answering.tab, answering.tab.dialog
         text = (dialog or {}).get("default_prompt", "") if prompt_text is None else prompt_text
@@ -46,6 +50,16 @@ async def handle_dialog(
             raise Error("no_dialog", "No dialog is open.") from None
         await tab.until(lambda: tab.dialog is not dialog or dialog is None)
     return answering.effects
+
+
+async def _dismiss_unseen(call: Call) -> bool:
+    """Whether the tab was silent from the start, as it is behind a dialog that opened before we attached."""
+    tab = await call.tab(even_crashed=True)
+    if await tab.shows_life(trio.current_time() + min(FIRST_ANSWER_SECONDS, call.timeout / 2)):
+        return False
+    call.commit()
+    await tab.dismiss_unseen_dialog()
+    return True
 
 
 async def _holds(action: Action, until: str) -> bool:
