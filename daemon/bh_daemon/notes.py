@@ -1,5 +1,6 @@
 """Site notes: domains/<site>/skill.md, shipped or the user's own, and which pages each is for."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -62,6 +63,6 @@ def every_note(env: Mapping[str, str]) -> list[Note]:
     found = []
     for folder in (own_folder(env), shipped.FOLDER / "domains"):
         for path in sorted(folder.glob("*/*.[mM][dD]")):
-            if path.name.lower() == FILE and path.is_file():
+            if path.name.lower() == FILE and path.is_file() and os.access(path, os.R_OK):
                 found.append(read(path))
     return found
