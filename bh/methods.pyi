@@ -357,6 +357,15 @@ class Methods:
         landscape: Turn the paper sideways.
         """
 
+    def record(self, action: Literal['start', 'stop'], path: str | PathLike[str] | None = None, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Record this caller's steps, with their effects and screenshots, as one self-contained HTML page.
+
+        Secrets are masked, and a screenshot that would show one is left out.
+
+        action: `stop` writes the page.
+        path: Where, given at either end. Default: a new file under BH_TMP_DIR.
+        """
+
     def reload(self, *, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Load the page again.
 

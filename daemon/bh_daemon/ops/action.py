@@ -16,7 +16,7 @@ from bh_daemon.browser.settle import MARGIN_SECONDS, Moment, Settled, settle
 from bh_daemon.browser.sight import look
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json
-from bh_daemon.ops import effects
+from bh_daemon.ops import effects, site_notes
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import family
 
@@ -176,6 +176,8 @@ async def acting(
             done = f"{call.op.command} was cut short. " if call.committed else ""
             raise Error("dialog_open", done + tab.dialog_error().message, dialog=tab.dialog)
         action.effects = effects.known(call, tab, action.since.mark) | action.effects
+        if "view" in action.effects:
+            action.effects |= await site_notes.for_page(call, tab)
         if answered and tab.trouble and tab.trouble.code == "tab_gone":
             action.effects["closed"] = True
         if action.chooser and call.op.command != "upload-file":

@@ -50,6 +50,7 @@ _MODULES = (
     "events",
     "raw",
     "cloud",
+    "record",
 )
 
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
