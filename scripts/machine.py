@@ -21,6 +21,7 @@ PYTHON_DOCS = Path("/usr/share/doc/python3/html")
 DEBIAN_PACKAGES = {
     "chromium": "chromium",
     "fish": "fish",
+    "jq": "jq",
     "fonts-noto-color-emoji": "/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf",
     "git": "git",
     "nodejs": "node",

@@ -1,0 +1,31 @@
+"""The small shop that the docs' examples call example.com. Its pages are in tests/apps/shop."""
+
+import json
+from pathlib import Path
+
+_PAGES = Path(__file__).parent.parent / "apps" / "shop"
+_HEAD = (
+    "<!doctype html><meta charset=utf-8>"
+    "<script>const say = (text) => (document.querySelector('[role=status]').textContent = text)</script>"
+)
+_ORDERS = [{"id": 1, "product": "Lamp", "total": 21.0}, {"id": 2, "product": "Rug", "total": 89.5}]
+
+
+def _account(request):
+    if request.command == "POST":
+        request.reply("", status=303, headers={"Location": "/account", "Set-Cookie": "session=7f3a9c; HttpOnly"})
+    elif "session=7f3a9c" in request.headers.get("Cookie", ""):
+        request.reply("<title>Account</title><h1>Signed in as Ada</h1>")
+    else:
+        request.reply("", status=302, headers={"Location": "/login"})
+
+
+def stock(site):
+    for page in _PAGES.glob("*.html"):
+        site.add(f"/{page.stem.removesuffix('index')}", _HEAD + page.read_text("utf-8"))
+    rows = "Order,Product,Total\n" + "".join("{id},{product},{total}\n".format(**order) for order in _ORDERS)
+    for name in ("orders.csv", "archive.csv"):
+        site.add(f"/{name}", rows, type="text/csv", headers={"Content-Disposition": f"attachment; filename={name}"})
+    site.add("/invoice.txt", "Due: 110.50", type="text/plain")
+    site.add("/api/orders", json.dumps(_ORDERS), type="application/json")
+    site.route("/account", _account)
