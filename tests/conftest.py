@@ -46,6 +46,13 @@ def own_daemon(chrome, closes_new_tabs):
         yield caller
 
 
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    from tests.support.gateway import Authority
+
+    return Authority(tmp_path_factory.mktemp("authority"))
+
+
 @pytest.fixture
 def site():
     server = Site()

@@ -38,13 +38,14 @@ def chromium_program():
 class Chrome:
     """Headless unless `display` is given. Its HOME is `folder`, so downloads land in folder/Downloads."""
 
-    def __init__(self, folder: Path, *flags, display=None, url="about:blank"):
+    def __init__(self, folder: Path, *flags, display=None, url="about:blank", wrapper=()):
         self.folder, self.profile = folder, folder / "profile"
         port_file = self.profile / "DevToolsActivePort"
         port_file.unlink(missing_ok=True)
         folder.mkdir(parents=True, exist_ok=True)
         self.process = subprocess.Popen(
             [
+                *wrapper,
                 chromium_program(),
                 *("--remote-debugging-port=0", f"--user-data-dir={self.profile}", "--window-size=1280,900"),
                 *(LOOPBACK_ONLY, *QUIET, *flags),

@@ -22,6 +22,7 @@ class Site:
     def __init__(self):
         self.requests = []
         self.closing = threading.Event()  # what a handler that never answers waits on
+        self.fallback = None  # the handler of paths that have no route
         self._routes = {}
         self._numbers = count(1)
         site = self
@@ -33,7 +34,7 @@ class Site:
             def answer(self):
                 self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 site.requests.append(Seen(self.command, self.path, dict(self.headers), self.body))
-                route = site._routes.get(self.path.partition("?")[0])
+                route = site._routes.get(self.path.partition("?")[0], site.fallback)
                 with suppress(ConnectionError):
                     route(self) if route else self.reply("Not found", status=404 if "favicon" not in self.path else 204)
 

@@ -12,6 +12,7 @@ from bh_daemon.browser.focus import Focus, ask_tab_strip, in_front
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Connection, Json, Message, disconnected, gather
 from bh_daemon.endpoints.discovery import Endpoint
+from bh_daemon.endpoints.handshake import is_local
 
 _IDLE_SECONDS = 60  # after which a driven tab may sleep like any other
 _INTERNAL = (
@@ -37,14 +38,15 @@ class Browser:
     def __init__(self, connection: Connection, endpoint: Endpoint, nursery: trio.Nursery) -> None:
         self.connection = connection
         self.endpoint = endpoint
+        self.is_local = is_local(endpoint)  # by its address: a tunnel or a container may still lie behind that
         self.nursery = nursery  # its tasks end with the connection
         self.version: Json = {}
         self.targets: dict[str, Json] = {}
         self.tabs: dict[str, Tab] = {}
         self.target_of_session: dict[str, str] = {}  # sessions that raw callers attached, too
         self.events = EventLog()  # those that belong to no driven tab
-        self.downloads = Downloads(nursery)
         self.focus = Focus(connection, nursery)
+        self.downloads = Downloads(nursery, connection, is_local=self.is_local)
         # Where a tab's download goes; None if it is the user's own.
         self.download_folder: Callable[[Tab], Path | None] = lambda tab: None
         self.on_closed: Callable[[Json], None] = lambda info: None

@@ -1,19 +1,23 @@
-"""Downloads. Chrome saves each where it always does; one that we caused is then moved to our folder."""
+"""Downloads. Chrome saves each where it always does; one that we caused is then moved or copied to our folder."""
 
+import os
 import re
 import shutil
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 import trio
 
 from bh_client.errors import Error
+from bh_daemon.browser import transfer
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.tab import Tab
-from bh_daemon.cdp.connection import Json
+from bh_daemon.cdp.connection import Connection, Json
 
 _MAX_KEPT = 200
+_CLOCK_SLACK = 5  # seconds: a file may be on disk before we hear that its download began
 
 
 @dataclass(eq=False)
@@ -25,14 +29,17 @@ class Download:
     folder: Path
     state: str = "inProgress"  # then "completed" or "canceled"
     path: Path | None = None
+    fault: str | None = None  # why a file that Chrome got has not reached us
+    began: float = field(default_factory=time.time)
 
     def describe(self) -> Json:
-        where = {"path": self.path} if self.path else {}
+        where = {"path": self.path} if self.path else {"error": self.fault} if self.fault else {}
         return {"url": self.url[:300], "name": self.name, "state": self.state, **where}
 
     def require_saved(self) -> Path:
         if self.path is None:
-            raise Error("download_failed", f"The download of {self.name} did not complete.")
+            cause = f": {self.fault}" if self.fault else ""
+            raise Error("download_failed", f"The download of {self.name} did not complete{cause}.")
         return self.path
 
 
@@ -52,9 +59,11 @@ def free_path(folder: Path, name: str) -> Path:
 
 
 class Downloads:
-    def __init__(self, nursery: trio.Nursery) -> None:
+    def __init__(self, nursery: trio.Nursery, connection: Connection, *, is_local: bool) -> None:
         self.folder: Path | None = None  # set by `configure-downloads`
         self._nursery = nursery
+        self._connection = connection
+        self._is_local = is_local
         self._ours: dict[str, Download] = {}
 
     def since(self, tab: Tab, mark: int) -> list[Download]:
@@ -69,15 +78,52 @@ class Downloads:
 
     def progress(self, params: Json) -> None:
         if params["state"] != "inProgress" and (download := self._ours.get(params["guid"])):
-            self._nursery.start_soon(self._collect, download, params["state"], params.get("filePath"))
+            self._nursery.start_soon(self._collect, download, params)
 
-    async def _collect(self, download: Download, state: str, saved_at: str | None) -> None:
-        if state == "completed" and saved_at and Path(saved_at).is_file():
-            try:
-                path = free_path(download.folder, download.name)
-                await trio.to_thread.run_sync(shutil.move, saved_at, path)
-                download.path = path
-            except OSError:  # it is whole where Chrome put it
-                download.path = Path(saved_at)
-        download.state = state
+    async def _collect(self, download: Download, end: Json) -> None:
+        if end["state"] == "completed":
+            saved_at, size = end.get("filePath"), end["receivedBytes"]
+            if not saved_at:
+                download.fault = "this Chrome is too old to say where it put the file"
+            elif self._is_local and _is_new_file(Path(saved_at), size, download.began):
+                await _move(download, Path(saved_at))
+            else:
+                await self._bring(download, saved_at, size)
+        download.state = "canceled" if download.fault else end["state"]
         download.tab.stir()
+
+    async def _bring(self, download: Download, saved_at: str, size: int) -> None:
+        try:
+            path = free_path(download.folder, download.name)
+        except OSError as exc:
+            download.fault = str(exc)
+            return
+        try:
+            await transfer.bring(self._connection, saved_at, path)
+            if path.stat().st_size == size:
+                download.path = path
+            else:
+                download.fault = "the browser's copy is not whole"
+        except (Error, OSError) as exc:
+            download.fault = f"it could not be copied from the browser's disk ({exc})"
+        finally:
+            if download.path is None:
+                path.unlink(missing_ok=True)
+
+
+def _is_new_file(path: Path, size: int, began: float) -> bool:
+    """Behind a tunnel, the browser's path may also be that of an older file of the user's here."""
+    try:
+        found = path.stat()
+    except OSError:
+        return False
+    return found.st_size == size and found.st_ctime > began - _CLOCK_SLACK and os.access(path, os.R_OK)
+
+
+async def _move(download: Download, saved_at: Path) -> None:
+    try:
+        path = free_path(download.folder, download.name)
+        await trio.to_thread.run_sync(shutil.move, saved_at, path)
+        download.path = path
+    except OSError:  # it is whole where Chrome put it
+        download.path = saved_at

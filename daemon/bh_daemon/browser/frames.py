@@ -101,6 +101,10 @@ class Document:
         """Hand the page scripts a node that only CDP can name."""
         where = {"backendNodeId": backend_node_id, "executionContextId": self.context_id}
         handle = (await self.session.post("DOM.resolveNode", where))["object"]["objectId"]
+        return await self.call_with_handle(name, handle)
+
+    async def call_with_handle(self, name: str, handle: str) -> Any:
+        """The same for a remote object, which is then released."""
         arguments = [{"value": name}, {"objectId": handle}]
         reply = self.post(name, functionDeclaration="(name, node) => bh[name](node)", arguments=arguments)
         self.session.notify("Runtime.releaseObject", {"objectId": handle})

@@ -1,7 +1,6 @@
 """Giving a page files, and taking them from it."""
 
 import shutil
-from base64 import b64decode
 from email.message import Message
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +11,7 @@ import trio
 
 from bh_client.errors import Error
 from bh_daemon import folders
+from bh_daemon.browser import transfer
 from bh_daemon.browser.downloads import free_path
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.frames import Session
@@ -44,7 +44,7 @@ async def upload_file(
     async with acting(call, settle, wait_for) as action:
         target = await action.target(selector, field=True, orHidden="file")
         if target.about["control"] == "file":
-            session, node = target.document.session, await target.document.backend_node(target.node)
+            document, node = target.document, await target.document.backend_node(target.node)
             multiple = target.about["multiple"]
         else:
             await action.click(action.again(target), last=False)
@@ -52,12 +52,24 @@ async def upload_file(
             if action.chooser is None or "backendNodeId" not in action.chooser[1]:
                 problem = f"{action.name(target)} was clicked, but opened no file chooser."
                 raise Error("not_editable", problem, "Aim at the hidden input: `bh find 'input[type=file]'`.")
-            session, node = action.chooser[0], action.chooser[1]["backendNodeId"]
+            frame, node = action.tab.frames.get(action.chooser[1]["frameId"]), action.chooser[1]["backendNodeId"]
+            document = (frame and frame.document) or target.document
             multiple = action.chooser[1]["mode"] == "selectMultiple"
         if len(files) > 1 and not multiple:
             raise Error("invalid_argument", f"{action.name(target)} takes one file.", "Upload them one at a time.")
-        action.begin()
-        await session.post("DOM.setFileInputFiles", {"backendNodeId": node, "files": [str(file) for file in files]})
+        if (await call.browser()).is_local and await transfer.can_read(document, files):
+            action.begin()
+            await document.session.post(
+                "DOM.setFileInputFiles", {"backendNodeId": node, "files": list(map(str, files))}
+            )
+        else:
+            transfer.require_sendable(files)
+            late = f"The files had not reached the browser after {call.timeout:g} s, so the page got none."
+            call.on_timeout = lambda: Error("wait_timeout", late, "Raise `timeout`.")
+            await transfer.stage(document, files)
+            call.on_timeout = None
+            action.begin()
+            await document.call_with_node("giveStagedFiles", node)
         action.effects["files"] = [file.name for file in files]
     return action.effects
 
@@ -66,21 +78,6 @@ def _file_name(url: str, headers: dict[str, str]) -> str:
     parsed = Message()
     parsed["content-disposition"] = headers.get("content-disposition", "")
     return parsed.get_filename() or unquote(urlsplit(url).path.rpartition("/")[2])
-
-
-async def _save_stream(session: Session, handle: str, path: Path) -> None:
-    try:
-        with path.open("wb") as file:
-            while True:
-                chunk = await session.post("IO.read", {"handle": handle, "size": 4 << 20})
-                file.write(b64decode(chunk["data"]) if chunk.get("base64Encoded") else chunk["data"].encode())
-                if chunk["eof"]:
-                    return
-    except BaseException:
-        path.unlink()
-        raise
-    finally:
-        session.notify("IO.close", {"handle": handle})
 
 
 def _require_success(status: int, url: str) -> None:
@@ -98,7 +95,7 @@ async def _fetch_link(target: Target, url: str, folder: Path) -> Path:
         raise network_error(resource.get("netErrorName", ""), url)
     headers = {name.lower(): value for name, value in resource.get("headers", {}).items()}
     path = free_path(folder, _file_name(url, headers))
-    await _save_stream(session, resource["stream"], path)
+    await transfer.save_stream(session, resource["stream"], path)
     return path
 
 
@@ -161,7 +158,7 @@ async def _take_document(session: Session, paused: Json, folder: Path) -> Path |
         headers = {header["name"].lower(): header["value"] for header in paused.get("responseHeaders", ())}
         stream = (await session.post("Fetch.takeResponseBodyAsStream", request))["stream"]
         path = free_path(folder, _file_name(url, headers))
-        await _save_stream(session, stream, path)
+        await transfer.save_stream(session, stream, path)
         return path
     finally:
         session.notify("Fetch.failRequest", request | {"errorReason": "Aborted"})
