@@ -124,6 +124,8 @@ def test_a_browser_on_this_disk_is_given_the_paths(bh, visit):
     (bh.cwd / "album" / "one.txt").write_text("1")
     visit("<input id=one type=file onchange='trusted = event.isTrusted'><input id=tree type=file webkitdirectory>")
     bh("upload-file", "#one", "album/one.txt")
+    bh.fails("invalid_argument", "upload-file", "#one", "album")
+    assert "in front" in bh.fails("not_editable", "upload-file", "#tree", "album")["error"]
+    bh("switch-tab", bh("current-tab")["target_id"], activate=True)
     bh("upload-file", "#tree", "album")
-    bh("wait-for-js", "tree.files.length")
     assert bh("js", "[trusted, tree.files[0].webkitRelativePath]") == [True, "album/one.txt"]

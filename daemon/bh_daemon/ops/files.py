@@ -14,7 +14,7 @@ from bh_daemon import folders
 from bh_daemon.browser import transfer
 from bh_daemon.browser.downloads import free_path
 from bh_daemon.browser.events import next_mark
-from bh_daemon.browser.frames import Session
+from bh_daemon.browser.frames import Document, Session
 from bh_daemon.browser.loading import network_error
 from bh_daemon.browser.locate import Target
 from bh_daemon.cdp.connection import Json
@@ -57,21 +57,32 @@ async def upload_file(
             multiple = action.chooser[1]["mode"] == "selectMultiple"
         if len(files) > 1 and not multiple:
             raise Error("invalid_argument", f"{action.name(target)} takes one file.", "Upload them one at a time.")
-        if (await call.browser()).is_local and await transfer.can_read(document, files):
-            action.begin()
-            await document.session.post(
-                "DOM.setFileInputFiles", {"backendNodeId": node, "files": list(map(str, files))}
-            )
-        else:
-            transfer.require_sendable(files)
-            late = f"The files had not reached the browser after {call.timeout:g} s, so the page got none."
-            call.on_timeout = lambda: Error("wait_timeout", late, "Raise `timeout`.")
-            await transfer.stage(document, files)
-            call.on_timeout = None
-            action.begin()
-            await document.call_with_node("giveStagedFiles", node)
+        shares_disk = (await call.browser()).is_local and await transfer.can_read(document, files)
+        await (_give_paths if shares_disk else _give_bytes)(action, document, node, files)
         action.effects["files"] = [file.name for file in files]
     return action.effects
+
+
+async def _give_paths(action: Action, document: Document, node: int, files: list[Path]) -> None:
+    is_folder = any(file.is_dir() for file in files)
+    if is_folder and not await document.call_with_node("expectFolder", node):
+        raise Error("invalid_argument", "That input takes files, not a folder.", "Name the files in it.")
+    action.begin()
+    await document.session.post("DOM.setFileInputFiles", {"backendNodeId": node, "files": list(map(str, files))})
+    if is_folder and not await document.call("folderOutcome"):
+        problem = "The page did not get the folder: Chrome gives one only to the tab in front."
+        raise Error("not_editable", problem, "Raise the tab with `bh switch-tab ID --activate`, then repeat.")
+
+
+async def _give_bytes(action: Action, document: Document, node: int, files: list[Path]) -> None:
+    call = action.call
+    transfer.require_sendable(files)
+    late = f"The files had not reached the browser after {call.timeout:g} s, so the page got none."
+    call.on_timeout = lambda: Error("wait_timeout", late, "Raise `timeout`.")
+    await transfer.stage(document, files)
+    call.on_timeout = None
+    action.begin()
+    await document.call_with_node("giveStagedFiles", node)
 
 
 def _file_name(url: str, headers: dict[str, str]) -> str:

@@ -32,3 +32,15 @@ api.readableFiles = async (input) => {
   const read = await Promise.allSettled(files.map((file) => file.slice(0, 1).arrayBuffer()));
   return read.every(({ status }) => status === "fulfilled") ? files.map((file) => [file.size, file.lastModified]) : null;
 };
+
+/** Whether the input got the folder. @type {Promise<boolean> | null} */
+let folderOutcome = null;
+
+/** False if the input takes no folder. @param {HTMLInputElement} input */
+api.expectFolder = (input) => {
+  folderOutcome = new Promise((resolve) => {
+    for (const type of ["input", "cancel"]) input.addEventListener(type, () => resolve(type === "input"), { once: true });
+  });
+  return input.webkitdirectory;
+};
+api.folderOutcome = () => folderOutcome;
