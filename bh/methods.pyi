@@ -334,6 +334,24 @@ class Methods:
         max_nodes: The most nodes to give.
         """
 
+    def operate(self, task: str, *, url: str | None = None, model: str | None = None, max_steps: int = 50, llm_timeout: float = 60, screenshot: bool = False, max_screenshot_dim: int = 1200, secrets: Mapping[str, str | int] | None = None, allowed_domains: Sequence[str] | None = None, params: Mapping[str, str | int | float] | None = None, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
+        r"""Have a model carry out a task, in a new tab. It needs a model API's key: see docs/operate.md.
+
+        Gives {success, status, result, data, steps, usage, target_id}, and exits 1 unless it succeeded. `status` is
+        done, failed, max_steps or loop. Steps show on stderr as they happen. The tab stays open.
+
+        task: What to do, in words. A file may be uploaded only if its path stands here.
+        url: Where to start.
+        model: Its name, or anthropic:NAME or openai:NAME. Default: by the key that is set.
+        max_steps: The most steps, each of up to 5 actions.
+        llm_timeout: Seconds that the model may take over one reply.
+        screenshot: Also show the model a picture after each step.
+        max_screenshot_dim: That picture's longer side.
+        secrets: Values by name, which the model can have typed but never sees.
+        allowed_domains: Keep to these, their subdomains and the start site. Secrets may be typed on them too.
+        params: Values by name, for the task to use.
+        """
+
     def page_info(self, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Give the page's URL and title, its viewport (w, h), scroll (sx, sy) and size (pw, ph).
 

@@ -6,6 +6,8 @@ import pytest
 from bh import connect
 from tests.support.chrome import Chrome
 from tests.support.cli import Bh
+from tests.support.models import StandIn
+from tests.support.operate import Operate
 from tests.support.site import Site
 
 _tab_numbers = count(1)
@@ -76,3 +78,11 @@ def client(bh, monkeypatch):
     monkeypatch.chdir(bh.cwd)
     with connect() as client:
         yield client
+
+
+@pytest.fixture
+def operate(client, monkeypatch):
+    """`bh operate`, with a stand-in model that the test scripts."""
+    with StandIn(None) as model:
+        yield Operate(client, model, monkeypatch)
+    assert [refusal for refusal in model.refusals if "reasoning_effort" not in refusal] == []

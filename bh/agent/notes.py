@@ -13,24 +13,12 @@ _MAX_PLAN_ITEMS = 30
 State = Literal["pending", "current", "done", "skipped"]
 
 
-def _about(text: str) -> msgspec.Meta:
-    return msgspec.Meta(description=text)
-
-
 class Reflection(msgspec.Struct, forbid_unknown_fields=True):
-    """Judge your last goal, and name the next. Call this first in every step, together with the step's actions."""
-
-    last_goal: Annotated[Literal["success", "failure", "unknown"], _about("Going by what the page showed.")]
-    next_goal: Annotated[str, _about("What this step's actions are to achieve.")]
-    memory: Annotated[
-        Annotated[str, msgspec.Meta(max_length=_MAX_MEMORY, description="Replaces your memory. Leave out to keep it.")]
-        | None,
-        None,
-    ] = None
-    plan: Annotated[list[str], msgspec.Meta(max_length=_MAX_PLAN_ITEMS, description="A new plan, from now on.")] = []
-    plan_item: Annotated[
-        int, msgspec.Meta(ge=0, description="The item that this step works on. Leave out to move on after a success.")
-    ] = 0
+    last_goal: Literal["success", "failure", "unknown"]
+    next_goal: str
+    memory: Annotated[str, msgspec.Meta(max_length=_MAX_MEMORY)] | None = None
+    plan: Annotated[list[str], msgspec.Meta(max_length=_MAX_PLAN_ITEMS)] = []
+    plan_item: Annotated[int, msgspec.Meta(ge=0)] = 0
 
 
 def line(text: str) -> str:
@@ -42,6 +30,7 @@ class Notes:
     def __init__(self) -> None:
         self.memory = ""
         self.goal = ""
+        self.reflected = False  # since the last action
         self.plan: list[tuple[str, State]] = []
         self.goals_met: deque[str] = deque(maxlen=30)
         self.errors: deque[str] = deque(maxlen=10)
@@ -52,7 +41,8 @@ class Notes:
         if self._failed and said.last_goal == "failure":
             self._failed[-1] = True
         # An action that failed outweighs the model's opinion.
-        met = said.last_goal == "success" and bool(self.goal) and not (self._failed and self._failed[-1])
+        met = said.last_goal == "success" and bool(self.goal) and not (self.reflected or any(self._failed[-1:]))
+        self.reflected = True
         if met:
             self.goals_met.append(self.goal)
         self.goal = line(said.next_goal)
@@ -85,6 +75,7 @@ class Notes:
 
     def end_step(self, error: str | None) -> bool:
         """Whether it is time to ask for a new plan."""
+        self.reflected = False
         if error:
             self.errors.append(line(error))
         # A step with no error is judged only by the next one.

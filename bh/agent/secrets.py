@@ -25,18 +25,19 @@ def mentioned(value: Any) -> bool:
 
 
 @cache
-def _spellings(character: str, flags: int) -> re.Pattern[str]:
-    """A character as pages, URLs, JSON and HTML may write it."""
-    encoded = "".join(f"%(?:25)*{byte:02x}" for byte in character.encode(errors="surrogatepass"))
+def _spellings(character: str, flags: int) -> list[re.Pattern[str]]:
+    """A character as pages, URLs, JSON and HTML may write it, also where one is nested in another."""
+    data = character.encode(errors="surrogatepass")
     units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
-    escapes = [encoded, "".join(rf"\\+u{unit}" for unit in units), f"&#{ord(character)};", f"&#x{ord(character):x};"]
+    escapes = ["".join(f"%{'25' * depth}{byte:02x}" for byte in data) for depth in range(3)]
+    escapes += ["".join(rf"\\{{1,4}}u{unit}" for unit in units), f"&#0*{ord(character)};", f"&#x{ord(character):x};"]
     if character.isspace():
-        plain = r"\s+|\+|\\+[nrt]"
+        plain = [r"\s", r"\s+", r"\+", "(?i:%2b)", r"\\{1,4}[nrt]"]
     elif character.isalnum():
-        plain = character
+        plain = [character]
     else:
-        plain = rf"{re.escape(html.escape(character))}|\\{{0,3}}{re.escape(character)}"
-    return re.compile(f"(?i:{'|'.join(escapes)})|{plain}", flags)
+        plain = [re.escape(form) for form in (html.escape(character), *("\\" * n + character for n in (0, 1, 3)))]
+    return [re.compile(form, flags) for form in dict.fromkeys([*plain, *(f"(?i:{form})" for form in escapes)])]
 
 
 def _in_base64(value: str) -> list[str]:
@@ -51,25 +52,37 @@ def _in_base64(value: str) -> list[str]:
 class _Secret:
     def __init__(self, name: str, value: str) -> None:
         self.name = name
-        value = re.sub(r"\s+", " ", value.strip())  # as a page shows it
+        self._value = value = value.strip()
         self._short = len(value) < _SHORT
-        flags = 0 if self._short else re.IGNORECASE
-        self._characters = [_spellings(character, flags) for character in value]
-        self._start = re.compile("".join(f"(?:{c.pattern})" for c in self._characters[:_BEFORE_CUT]), flags)
+        self._flags = 0 if self._short else re.IGNORECASE
+        start = (_spellings(character, self._flags) for character in re.sub(r"\s.*", "", value, flags=re.DOTALL)[:2])
+        self._start = re.compile("".join(f"(?:{'|'.join(p.pattern for p in each)})" for each in start), self._flags)
         self._base64 = _in_base64(value)
+
+    def _follow(self, text: str, start: int) -> tuple[int, int]:
+        """How many of its characters stand at `start`, and where they end. `%25` may be one or three, so all
+        readings are kept."""
+        ends = {start}
+        for matched, character in enumerate(self._value):
+            spellings = _spellings(character, self._flags)
+            further = {found.end() for end in ends for form in spellings if (found := form.match(text, end))}
+            if character.isspace() and self._value[matched - 1].isspace():  # a page shows several as one
+                further |= ends
+            if not further:
+                return matched, max(ends)
+            ends = further
+        return len(self._value), max(ends)
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         found, position = [], 0
         while start := self._start.search(text, position):
-            end, matched = start.end(), min(_BEFORE_CUT, len(self._characters))
-            while matched < len(self._characters) and (more := self._characters[matched].match(text, end)):
-                end, matched = more.end(), matched + 1
-            whole = matched == len(self._characters)
+            matched, end = self._follow(text, start.start())
+            whole = matched == len(self._value)
             if self._short:
                 before = re.sub(r"%[0-9A-Fa-f]{2}$|\\[nrt]$", " ", text[max(start.start() - 3, 0) : start.start()])
                 hit = whole and not (before[-1:].isalnum() or text[end : end + 1].isalnum())
             else:
-                hit = whole or matched >= _ANYWHERE or "…" in text[end : end + 3]
+                hit = whole or matched >= _ANYWHERE or (matched >= _BEFORE_CUT and "…" in text[end : end + 3])
             if hit:
                 found.append((start.start(), end))
             position = end if hit else start.start() + 1

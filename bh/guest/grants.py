@@ -72,6 +72,7 @@ class Grants:
         for name in fields:
             if name in closed or (name in op.own_fields and confine.takes_path(op.own_fields[name])):
                 raise confine.refuse(f"The guest gave {op.command} the field {name!r}, which is closed to guests.")
+        confine.refuse_clipboard(op, fields)
         opens = confine.opens_urls(op)
         for name in fields.keys() & ("url", "urls") if opens else ():
             given = fields[name]

@@ -1,12 +1,11 @@
 """Operations described as MCP tools. Every byte here is in the model's context on every turn."""
 
-from pathlib import Path
 from typing import Any
 
-import msgspec
 from mcp import types
 
 from bh.local import every_operation
+from bh.schemas import schema_of
 from bh_client.local import DOORS
 from bh_daemon.ops.registry import Operation
 
@@ -43,30 +42,8 @@ def describe(op: Operation, *, in_full: bool) -> types.Tool:
 
 
 def _input_schema(op: Operation, in_full: bool) -> dict[str, Any]:
-    (top,), parts = msgspec.json.schema_components([op.struct], schema_hook=_path_schema, ref_template="{name}")
-    schema: dict[str, Any] = _plain(top, parts)
+    schema = schema_of(op.struct)
     for name, field in schema["properties"].items():
         if in_full or name not in _IN_INSTRUCTIONS:
             field["description"] = op.doc.meanings[name]
     return schema
-
-
-def _path_schema(kind: type) -> dict[str, Any]:
-    if kind is not Path:
-        raise NotImplementedError
-    return {"type": "string"}
-
-
-def _plain(schema: dict[str, Any], parts: dict[str, Any]) -> dict[str, Any]:
-    """Without references, nulls and bounds, which some models' APIs refuse and the operation checks anyway."""
-    if "$ref" in schema:
-        schema = parts[schema["$ref"]]
-    plain = {key: schema[key] for key in ("type", "enum", "default", "required") if schema.get(key) not in (None, [])}
-    if "enum" in plain and all(isinstance(value, str) for value in plain["enum"]):
-        plain["type"] = "string"
-    if "properties" in schema:
-        plain["properties"] = {name: _plain(field, parts) for name, field in schema["properties"].items()}
-    if plain.get("type") == "array":
-        plain["items"] = _plain(schema.get("items", {}), parts)
-    choices = [_plain(choice, parts) for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
-    return plain | ({"anyOf": choices} if len(choices) > 1 else choices[0] if choices else {})

@@ -5,6 +5,7 @@ LOCAL = {
     "doors": ("batch", "run", "mcp"),
     "teaching": ("guide", "install-skill", "completion"),
     "notes": ("notes",),
+    "operate": ("operate",),
     "guest": ("run-guest",),
     "cloud": (
         *("create-browser", "start-remote", "list-browsers", "stop-browser"),

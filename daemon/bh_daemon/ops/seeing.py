@@ -12,7 +12,7 @@ import trio
 from bh_client.errors import Error
 from bh_daemon import masking
 from bh_daemon.browser import observe as observation
-from bh_daemon.browser import selectors, view
+from bh_daemon.browser import refs, selectors, view
 from bh_daemon.browser.locate import Search, Target
 from bh_daemon.browser.settle import MARGIN_SECONDS
 from bh_daemon.browser.sight import Sight, look
@@ -125,6 +125,14 @@ async def observe(call: Call, *, max_nodes: Count = 500) -> Json:
     $ bh observe --max-nodes 50
     """
     return await observation.observe(await call.tab(), call.daemon.seats, max_nodes)
+
+
+@operation(agent=False, internal=True)
+async def field_origin(call: Call, selector: Text) -> Json:
+    """Give a field's ref, and the origin that would get what is typed there. A ref keeps to its document."""
+    target = await element(call, await call.tab(), selector, field=True)
+    ref = refs.ref_of(call.daemon.seats, target.document, target.node)
+    return {"ref": ref, "origin": await target.call("originOfField")}
 
 
 def _column_names(head: list[list[str]], width: int) -> list[str]:

@@ -26,6 +26,9 @@ function fieldFor(el) {
 /** @param {El} el */
 const typingTarget = (el) => /** @type {El} */ (el.matches(DRAWN_EDITORS) ? (el.querySelector("textarea, [contenteditable], .native-edit-context") ?? el) : el);
 
+/** A frame passes keys on to another document. @param {number} id */
+api.originOfField = (id) => (nodeOf(id)?.matches("iframe, frame, object, embed, fencedframe") ? "null" : origin);
+
 /** @param {El} el */
 function whyNotEditable(el) {
   if (isReadOnly(typingTarget(el))) return refuse("not_editable", `${describe(el)} is read-only.`, "The page sets it some other way, such as a picker that a click opens.");
