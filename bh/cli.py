@@ -51,6 +51,8 @@ def _run(argv: list[str]) -> int:
         return run_command(command, arguments)
     params, arguments = read_fields(arguments)
     connection = wire.Connection(_flag(flags, "daemon-name", params.get("daemon_name")))
+    if (seconds := str(_flag(flags, "timeout", ""))).isascii() and seconds.replace(".", "", 1).isdigit():
+        params["timeout"] = float(seconds[:20])  # so that a stuck daemon cannot hold us long past it
     request = {"meta": command, "params": params, "argv": arguments}
     return _print_reply(connection.exchange(request, _print_streamed))
 

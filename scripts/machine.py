@@ -26,6 +26,7 @@ DEBIAN_PACKAGES = {
     "git": "git",
     "nodejs": "node",
     "npm": "npm",
+    "openbox": "openbox",
     "python3-doc": str(PYTHON_DOCS / "index.html"),
     "xdotool": "xdotool",
     "xvfb": "Xvfb",

@@ -48,8 +48,8 @@ def test_the_allow_dialog(desktop, site):
 
         bh.fails("approval_pending", "page-info", "--timeout", "2")
         (handshake,) = connections(daemon := bh.pid())
-        for _ in range(2):
-            for error in at_once(lambda _: bh.fails("approval_pending", "page-info"), range(5)):
+        for patience in ([], ["--timeout", "1"]):
+            for error in at_once(lambda _, flags=patience: bh.fails("approval_pending", "page-info", *flags), range(5)):
                 assert error["retryable"] and "click Allow" in error["hint"]
         wait_until(lambda: answer(ALLOW))
         assert bh("page-info", daemon_name="default")["title"] == "Front"

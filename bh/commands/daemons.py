@@ -68,7 +68,7 @@ def stop_daemon(caller: Caller, name: str | None = None) -> dict[str, Any]:
     $ bh stop-daemon
     """
     name = _named(caller, name)
-    return {"ok": True, "name": name, "wasRunning": spawn.stop(name)}
+    return {"ok": True, "name": name, "wasRunning": spawn.stop(name, patience=min(caller.timeout, 5))}
 
 
 @operation(changes=True)
@@ -80,7 +80,7 @@ def restart_daemon(caller: Caller, name: str | None = None) -> dict[str, Any]:
     $ bh restart-daemon
     """
     name = _named(caller, name)
-    spawn.stop(name, keep_browser=True)
+    spawn.stop(name, keep_browser=True, patience=min(caller.timeout, 5))
     with closing(wire.Connection(name)) as connection:
         connection.exchange({"meta": "ping", "params": {}})
     return {"ok": True, "name": name}

@@ -106,10 +106,10 @@ def _run_detached(name: str, descriptors: dict[int, int], env: "Mapping[str, str
         pass
 
 
-def stop(name: str, *, keep_browser: bool = False) -> bool:
+def stop(name: str, *, keep_browser: bool = False, patience: float = 5) -> bool:
     """End the daemon and wait until it has gone. False if none ran."""
     try:
-        reply = wire.ask(name, {"meta": "ping"}, patience=5)
+        reply = wire.ask(name, {"meta": "ping"}, patience)
     except Error as error:
         if error.code != "daemon_unresponsive":
             raise

@@ -15,6 +15,10 @@ class Desktop:
         command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp"]
         self._server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         self.display = f":{self._server.stdout.readline().strip()}"
+        # Without a window manager, as on no real desktop, a window cannot be minimized.
+        env = {"PATH": os.environ["PATH"], "HOME": os.devnull, "DISPLAY": self.display}
+        self._manager = subprocess.Popen(["openbox"], env=env, stderr=subprocess.DEVNULL)
+        wait_until(lambda: self.xdotool("get_num_desktops"))
 
     def xdotool(self, *arguments):
         """The user's hands."""
@@ -49,5 +53,7 @@ class Desktop:
         return self
 
     def __exit__(self, *_):
+        self._manager.kill()
+        self._manager.wait()
         self._server.terminate()
         self._server.communicate()

@@ -27,6 +27,9 @@ class Loading:
         """The URL as the address bar has it: an error page knows only its own."""
         return self.url if in_page.startswith("chrome-error:") else in_page
 
+    def awaits(self, loader_id: str) -> bool:
+        return loader_id == self._pending_loader != self.loader_id
+
     def expect_navigation(self) -> None:
         self.intended_until = trio.current_time() + _INTENT_SECONDS
 

@@ -13,7 +13,7 @@ from bh_daemon.browser.events import EventLog, next_mark
 from bh_daemon.browser.frames import Document, Frames, Session
 from bh_daemon.browser.loading import Loading
 from bh_daemon.browser.traffic import Traffic
-from bh_daemon.cdp.connection import CdpError, Connection, Json, Message, SessionLost
+from bh_daemon.cdp.connection import CdpError, Connection, Json, Message, Reply, SessionLost
 
 Listener = Callable[[Session, str, Json], None]
 
@@ -274,7 +274,14 @@ class Tab:
             case "Inspector.targetReloadedAfterCrash" if session is self.session:
                 self.trouble = None
                 if not self.has_answered:  # it had crashed before we attached, and so refused our set-up
+                    session.post("Page.getFrameTree").on_done = self._catch_up
                     self._set_up(session)
+
+    def _catch_up(self, tree: Reply) -> None:
+        """A set-up sent during a navigation reaches the page only after the new document has."""
+        if tree.result and self.loading.awaits(tree.result["frameTree"]["frame"]["loaderId"]):
+            self.loading.apply(self.frames.top.id, "Page.frameNavigated", tree.result["frameTree"])
+            self.stir()
 
     def note_popup(self, target_id: str) -> None:
         self.popups.append((next_mark(), target_id))
