@@ -91,7 +91,7 @@ def list_browsers(caller: Caller, *, active: bool = False) -> list[Json]:
 
     $ bh list-browsers --active
     """
-    browsers = renting.client(caller.timeout).every("/browsers")
+    browsers = renting.client(caller.timeout).every("/browsers", **({"filterBy": "active"} if active else {}))
     return [browser for browser in browsers if not active or browser.get("status") == "active"]
 
 

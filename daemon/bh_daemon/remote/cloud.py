@@ -61,11 +61,11 @@ class Cloud:
     def stop(self, browser_id: str) -> None:
         self._insist("PATCH", f"/browsers/{browser_id}", time.monotonic() + self._seconds, json={"action": "stop"})
 
-    def every(self, path: str) -> list[Json]:
+    def every(self, path: str, **query: str) -> list[Json]:
         deadline = time.monotonic() + self._seconds
         found: dict[str, Json] = {}  # by id, since a new item pushes an old one on to the next page
         for number in range(1, _MAX_PAGES + 1):
-            page = self._insist("GET", path, deadline, params={"pageSize": _PAGE_SIZE, "pageNumber": number})
+            page = self._insist("GET", path, deadline, params=query | {"pageSize": _PAGE_SIZE, "pageNumber": number})
             try:
                 found |= {item["id"]: item for item in page["items"]}
                 if not page["items"] or number * page.get("pageSize", _PAGE_SIZE) >= page["totalItems"]:
