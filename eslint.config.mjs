@@ -2,9 +2,9 @@ import js from "@eslint/js";
 
 export default [
   // The page scripts alone: virtual environments hold JavaScript too.
-  { ignores: ["*", "!daemon/"] },
+  { ignores: ["*", "!daemon/", "!bh/"] },
   {
-    files: ["daemon/**/*.js"],
+    files: ["daemon/**/*.js", "bh/**/*.js"],
     languageOptions: { sourceType: "script" },
     rules: {
       ...js.configs.recommended.rules,

@@ -4,7 +4,7 @@ from itertools import groupby
 
 import click
 
-from bh.local import describe, every_operation
+from bh.local import call, describe, every_operation
 from bh_client import __version__
 from bh_daemon.ops import argv, registry
 
@@ -30,6 +30,9 @@ def show(words: list[str]) -> int:
     named = [word for word in words if word != "help" and not word.startswith("-")]
     if words[:1] == ["--version"]:
         click.echo(f"bh {__version__}")
+    elif skills := [word for word in named[:3] if "/" in word and named[0] in (word, "skill")]:
+        about = call("skill", {"action": "show", "name": skills[0]})
+        click.echo(f"Usage: {about['usage']}\n\n{about.get('description', '')}".strip())
     elif named:
         op = describe(named[0])
         command = argv.command(op)

@@ -55,6 +55,10 @@ def _run(op: registry.Operation, params: dict[str, Any]) -> tuple[Caller, Any]:
 
 
 def call(command: str, params: dict[str, Any], args: Sequence[Any] = ()) -> Any:
+    if "/" in command:
+        from bh.commands.skills import fields_of
+
+        command, params = "skill", fields_of(command, params)
     op = _find(command)
     return _run(op, op.bind(args, params))[1]
 
@@ -64,9 +68,16 @@ def parse(command: str, arguments: list[str]) -> dict[str, Any]:
 
 
 def run_command(command: str, arguments: list[str]) -> int:
+    params = None
+    if command == "skill" or "/" in command:  # its flags depend on the skill
+        from bh.commands.skills import from_shell
+
+        command, params = "skill", from_shell(command, arguments)
     op = _find(command)
-    params, arguments = cli.read_fields(arguments) if op.reads_stdin else ({}, arguments)
-    caller, result = _run(op, params | argv.parse(op, arguments))
+    if params is None:
+        params, arguments = cli.read_fields(arguments) if op.reads_stdin else ({}, arguments)
+        params |= argv.parse(op, arguments)
+    caller, result = _run(op, params)
     sys.stdout.flush()
     if op.plain and isinstance(result, str):
         cli.write(1, result.encode() + b"\n")

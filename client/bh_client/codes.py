@@ -61,5 +61,11 @@ CODES: dict[str, tuple[bool, str]] = {
     "model_unavailable": (False, "Set ANTHROPIC_API_KEY or OPENAI_API_KEY; for a local server, OPENAI_BASE_URL."),
     "model_timeout": (True, "Retry, or raise `llm_timeout`."),
     "model_error": (False, "Check the key, the model's name and the API's base address."),
+    "skill_not_found": (False, "`bh skill list` gives the saved ones."),
+    "skill_not_saved": (False, "Leave steps out with `--skip N` or `--first-step N`, or do the task again."),
+    "skill_step_failed": (False, "Check the arguments. If the site has changed, save the skill again."),
+    "skill_damaged": (False, "Mend the file, or do the task and save the skill again."),
+    "skill_too_new": (False, "Upgrade bh."),
+    "login_required": (False, "Ask the user to log in to that site in the browser, then run it again."),
     "internal_error": (False, "This is a bug in bh. `bh doctor` names the log that has the details."),
 }

@@ -11,13 +11,14 @@ LOCAL = {
         *("create-browser", "start-remote", "list-browsers", "stop-browser"),
         *("list-cloud-profiles", "resolve-profile-name", "sync-local-profile"),
     ),
+    "skills": ("save-skill", "skill"),
 }
 DOORS = ("run", "mcp")  # they take over the process, so they are no batch step and no MCP tool
 
 
 def command_name(given: str) -> str:
-    return given.lower().replace("_", "-")
+    return given if "/" in given else given.lower().replace("_", "-")  # site/name is a skill
 
 
 def is_local(command: str) -> bool:
-    return any(command in names for names in LOCAL.values())
+    return "/" in command or any(command in names for names in LOCAL.values())

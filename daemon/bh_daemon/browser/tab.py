@@ -11,6 +11,7 @@ from bh_client.errors import Error
 from bh_daemon.browser import scripts
 from bh_daemon.browser.events import EventLog, next_mark
 from bh_daemon.browser.frames import Document, Frames, Session
+from bh_daemon.browser.journal import Journal
 from bh_daemon.browser.loading import Loading
 from bh_daemon.browser.traffic import Traffic
 from bh_daemon.cdp.connection import CdpError, Connection, Json, Message, Reply, SessionLost
@@ -42,6 +43,7 @@ class Tab:
         self.id: str = info["targetId"]
         self.events = EventLog()
         self.traffic = Traffic()
+        self.journal = Journal()
         self.loading = Loading(info["url"])
         self.sessions: dict[str, Session] = {}
         self.dialog: Json | None = None
@@ -227,6 +229,7 @@ class Tab:
                 self.events.add(message, raw)
             if method.startswith("Network."):
                 self.traffic.apply(session, method, params)
+                self.journal.apply(session, method, params, in_use=self.awake)
             else:
                 self.frames.apply(session, method, params)
                 self._follow(session, method, params)

@@ -53,6 +53,14 @@ class Action:
         await (await self.tab.top()).call("arm")
         self.begin(last=last)
 
+    async def note_focus(self) -> None:
+        """Record the element that keys will go to: a skill must know if that is a password field."""
+        search = self.search(":focus:not(iframe)")
+        for document, answer in (await search.matches())[:1]:
+            found = await document.call("locate", {"kind": "node", "value": answer["node"]}, {})
+            if "about" in found:
+                self.call.targets.append(Target(search.selector, document, found["node"], found))
+
     @property
     def find_by(self) -> float:
         latest = self.call.deadline - min(MARGIN_SECONDS, self.call.timeout / 4)

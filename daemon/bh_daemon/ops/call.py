@@ -10,6 +10,7 @@ import trio
 from bh_client.errors import Error
 from bh_daemon import folders, masking
 from bh_daemon.browser.browser import Browser, is_tab, tab_gone
+from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.link import CONNECT_SECONDS
 from bh_daemon.browser.seats import UNNAMED
 from bh_daemon.browser.tab import Tab
@@ -45,6 +46,7 @@ class Call:
         self.on_timeout: Callable[[], Error] | None = None  # says what was being waited for
         self.on_gone: Callable[[], None] | None = None  # set when the tab's closing is no failure
         self.targets: list[Target] = []  # the elements acted on
+        self.began = (0, "")  # the mark, and the page's URL, when it took its tab
         self.interruption: Error | None = None
         self.committed = False
         self.failed = False  # of a stream: some item was a failure
@@ -142,6 +144,7 @@ class Call:
         self.driven, tab.last_used = tab, trio.current_time()
         tab.watchers.add(self._interrupt)
         await tab.attach()
+        self.began = self.began if self.committed and self.began[0] else (next_mark(), tab.loading.url)
         if tab.trouble and not (even_crashed and tab.trouble.code == "tab_crashed"):
             raise tab.trouble
         if tab.dialog and not self.op.during_dialog:

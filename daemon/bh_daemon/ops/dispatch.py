@@ -13,14 +13,14 @@ from bh_client.local import LOCAL
 from bh_daemon import jsonio, masking
 from bh_daemon.browser.frames import DocumentGone
 from bh_daemon.cdp.connection import Json, SessionLost
-from bh_daemon.ops import argv, registry
+from bh_daemon.ops import argv, journal, registry
 from bh_daemon.ops.call import Call, Peer
 from bh_daemon.ops.state import Daemon
 
 _MAX_COLLECTED_ITEMS = 100_000
 
 # Told of each finished call, with its fields and its result or Error. They must not raise.
-OBSERVERS: list[Callable[[Call, Json, Any], Awaitable[None]]] = []
+OBSERVERS: list[Callable[[Call, Json, Any], Awaitable[None]]] = [journal.note]
 
 
 class Request(msgspec.Struct):

@@ -30,6 +30,7 @@ FAMILIES = (
     "Network and state",
     "Fetching",
     "Scripts",
+    "Skills",
     "Cloud",
 )
 # In the order that they are searched for a command, so that a cold start loads few of them.
@@ -51,6 +52,7 @@ _MODULES = (
     "raw",
     "cloud",
     "record",
+    "journal",
 )
 
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]

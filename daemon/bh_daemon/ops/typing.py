@@ -10,6 +10,7 @@ from bh_daemon.ops.registry import Modifiers, Text
 async def _begin_in(action: Action, selector: str | None, *, last: bool) -> None:
     action.shows = "focus"
     if selector is None:
+        await action.note_focus()
         await action.begin_untargeted(last=last)
     else:
         await (await action.target(selector, field=True)).call("focus")

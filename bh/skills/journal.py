@@ -1,0 +1,155 @@
+"""A tab's journal as the daemon hands it over, and what its requests say of each step."""
+
+import re
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+import msgspec
+
+from bh.api import Client
+
+LOGIN_WORDS = re.compile(r"(?<![a-z])(log[ _-]?[io]n|sign[ _-]?[io]n|sso|oauth2?|authori[sz]e|authenticate)", re.I)
+OPENS = ("goto", "new-tab")
+
+
+class Element(msgspec.Struct):
+    selector: str | None = None
+    role: str = ""
+    name: str = ""
+    context: str = ""
+    css: str = ""
+    secret: bool = False
+
+
+class Exchange(msgspec.Struct, eq=False):
+    mark: int
+    type: str
+    method: str
+    url: str
+    headers: dict[str, str]
+    sent: str | None
+    status: int
+    done: bool
+    body: str | None
+
+    @property
+    def writes(self) -> bool:
+        return self.method not in ("GET", "HEAD", "OPTIONS")
+
+    @property
+    def redirects(self) -> bool:
+        return self.writes and 300 <= self.status < 400
+
+    @property
+    def path(self) -> str:
+        return urlsplit(self.url).path
+
+    @property
+    def data(self) -> Any:
+        try:
+            return msgspec.json.decode(self.body or "null")
+        except (msgspec.DecodeError, RecursionError):
+            return None
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """The fields that it sent, as a form or as JSON."""
+        return parse_qsl(self.sent or "") + re.findall(r'"([\w.-]+)"\s*:\s*"([^"\\]*)"', self.sent or "")
+
+    @property
+    def refused(self) -> bool:
+        return self.status >= 400 or self.status < 0 or (self.writes and says_no(self.data))
+
+
+class Entry(msgspec.Struct, eq=False):
+    op: str
+    fields: dict[str, Any]
+    targets: list[Element]
+    tab: str
+    mark: int
+    page: str
+    url: str
+    timeout: float | None = None
+    failed: bool = False
+    opened: list[str] = []
+    dialog: str = ""
+    complains: bool = False
+    number: int = 0
+    login: bool = False
+    exchanges: list[Exchange] = []  # those begun before the next step
+
+    @property
+    def typed(self) -> list[tuple[Element, str]]:
+        """Each field that it typed into, and the text."""
+        if self.op == "fill-form":
+            given = self.fields["fields"]
+            return [(field, str(given[field.selector])) for field in self.targets if field.selector in given]
+        if self.op in ("fill-input", "type-text"):
+            return [(self.targets[0] if self.targets else Element(), self.fields["text"].rstrip("\n\t"))]
+        return []
+
+    @property
+    def only_looks(self) -> bool:
+        return self.op in ("table", "read") or self.op.startswith("wait")
+
+
+class Journal(msgspec.Struct):
+    entries: list[Entry]
+    exchanges: list[Exchange]
+    result: Any
+    first_number: int
+    begins_after: int
+    lost_before: int
+    revision: int
+    isolated: bool
+
+    def __post_init__(self) -> None:
+        for number, entry in enumerate(self.entries, self.first_number):
+            entry.number = number
+        actions = [entry for entry in self.entries if not entry.only_looks]
+        for entry, following in zip(actions, [*actions[1:], None], strict=False):
+            end = following.mark if following else float("inf")
+            entry.exchanges = [exchange for exchange in self.exchanges if entry.mark < exchange.mark < end]
+
+    def changes_of(self, entry: Entry) -> list[Exchange]:
+        """The writes that a step caused. Those that come with loading a page would come on any visit."""
+        if entry.op in OPENS or entry.login:
+            return []
+        return [exchange for exchange in entry.exchanges if exchange.writes]
+
+    def is_housekeeping(self, write: Exchange) -> bool:
+        """Whether the page also sends this unasked and gets no data back, as with statistics or its own layout."""
+        unasked = (
+            exchange for entry in self.entries if entry.op in OPENS or entry.login for exchange in entry.exchanges
+        )
+        return write.type != "Document" and any(
+            (one.method, one.url.partition("?")[0]) == (write.method, write.url.partition("?")[0])
+            and len(one.body or "") <= 2
+            and len(write.body or "") <= 2
+            for one in unasked
+        )
+
+    def tasks_of(self, entry: Entry) -> list[Exchange]:
+        """The writes that were the point of a step."""
+        return [write for write in self.changes_of(entry) if not self.is_housekeeping(write)]
+
+
+def says_no(data: Any) -> bool:
+    """Many APIs refuse with status 200."""
+    if not isinstance(data, dict):
+        return False
+    denied = data.get("ok") is False or data.get("success") is False or data.get("status") in ("error", "fail")
+    return denied or bool(data.get("error") or data.get("errors"))
+
+
+def read(client: Client, **fields: Any) -> Journal:
+    return msgspec.convert(client.call("journal", **fields), Journal)
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+def page_of(url: str) -> str:
+    return origin(url) + urlsplit(url).path

@@ -1,0 +1,247 @@
+"""Replaying a skill's steps. Each target is checked before it is used, and each effect after."""
+
+import re
+import time
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+from bh.skills import extract, journal, scripts
+from bh.skills.format import MAX_TEXT, Answer, Skill, Step, Target
+from bh.skills.journal import LOGIN_WORDS, Exchange, origin, page_of
+from bh.skills.marking import ARGS
+from bh.skills.session import STEP_SECONDS, Session
+from bh.skills.steps import describe, names_used
+from bh.skills.template import fill
+from bh_client import codec
+from bh_client.errors import Error
+from bh_daemon import urls
+
+# Nothing was sent to the page, so another target may be tried.
+UNTOUCHED = ("element_not_found", "ambiguous_target", "not_editable")
+_NOT_THE_STEP = ("browser_", "approval_", "daemon_", "endpoint_", "socket_", "login_", "skill_damaged", "model_")
+_UNSENT_SECONDS = 3  # for a request that the page has not even begun
+_MARK = re.compile(r" ?\b(e\d+)(?=\])")
+
+# Given the step that found no target and why, does it another way, and gives that and its effects.
+Healer = Callable[["Replay", Step, Error], tuple[Step, Any]]
+
+
+def _fits(pattern: str, url: str) -> bool:
+    return (
+        re.fullmatch(".*".join(map(re.escape, pattern.rstrip("/").split("*"))) + "/?", urlsplit(url).path) is not None
+    )
+
+
+def _quoted(text: str) -> str:
+    return codec.dumps(text).decode()
+
+
+class Replay:
+    def __init__(self, session: Session, skill: Skill, healer: Healer | None = None) -> None:
+        self.session = session
+        self.skill = skill
+        self.steps = list(skill.steps)  # with any repairs
+        self.healer = healer
+        self.page: dict[str, Any] = {"url": "", "title": ""}  # the last effects
+        self._judged: set[int] = set()  # requests that some step has been credited with
+        self._has_written = False
+
+    def run(self) -> Any:
+        value = self._play()
+        if self.skill.result is not None:
+            return extract.apply(self.skill.result, value, self.session.args)
+        return {"ok": True} | {key: self.page[key] for key in ("url", "title", "path") if key in self.page}
+
+    def _play(self) -> Any:
+        """Run the steps, and give the last one's value."""
+        value, logged_in = None, False
+        if self.session.borrowed:
+            self._judged = {one.mark for one in journal.read(self.session.client, whole=False).exchanges}
+        for index, step in enumerate(self.skill.steps):
+            logged_in = step.login and (logged_in or not self._asks_for(step))
+            if logged_in:
+                continue
+            try:
+                value = self._try(index, step)
+                self._judge(index, step)
+            except Error as error:
+                raise self._failure(index, step, error) from None
+        return value
+
+    def _asks_for(self, step: Step) -> bool:
+        """Whether this step of the login is on the page. If not, the browser is logged in already."""
+        if page_of(self.page["url"]) != step.on:
+            return False
+        if step.target is None or (LOGIN_WORDS.search(step.on) and self._needs_login_arguments()):
+            return True
+        return bool(self.session.act("find", query=self._selector(step.target)))
+
+    def _needs_login_arguments(self) -> bool:
+        return any(param.login for param in self.skill.params.values())
+
+    def _try(self, index: int, step: Step) -> Any:
+        if step.login and step.on == next(one.on for one in reversed(self.steps) if one.login):
+            self._require_login_arguments()
+        if step.on and origin(here := self.session.act("current-tab")["url"]) != origin(step.on):
+            raise Error("skill_step_failed", f"its secret is for {origin(step.on)}, but the page is {here}.")
+        try:
+            return self.perform(step)
+        except Error as error:
+            if self.healer is None or step.target is None or error.code not in UNTOUCHED or self._is_login_page(index):
+                raise
+            self.steps[index], value = self.healer(self, step, error)
+            return value
+
+    def _require_login_arguments(self) -> None:
+        wanted = {name for step in self.steps if step.login for name in names_used(step)}
+        if lacking := sorted(wanted - self.session.args.keys()):
+            flags = " ".join(f"--{name.replace('_', '-')} VALUE" for name in lacking)
+            hint = f"Ask the user to log in there, or add {flags}."
+            raise Error("login_required", f"The site asks to log in, at {page_of(self.page['url'])}.", hint)
+
+    def _selector(self, target: Target) -> str:
+        name, context, selector = (
+            str(text) for text in fill([target.name, target.context, target.selector], self.session.args)
+        )
+        return selector or f"role={target.role}[name={_quoted(name)}]" + f"[in={_quoted(context)}]" * bool(context)
+
+    def _aim(self, target: Target) -> str:
+        """A selector that holds the role and name, or else a ref that was checked for them."""
+        selector = self._selector(target)
+        if not target.selector:
+            return selector
+        try:
+            self.session.act("wait-for-element", selector=selector)
+        except Error as error:
+            raise Error("element_not_found", error.message) if error.code.startswith("wait_") else error from None
+        found = self.session.act("find", query=selector)
+        name = " ".join(fill(target.name, self.session.args).split())
+        # Text that only holds the name is some other element's: "report" must not open "report-old".
+        alike = [
+            one for one in found if (one["role"] or "generic") == target.role and (not name or one["name"] == name)
+        ]
+        if len(alike) != 1:
+            seen = "; ".join(f"{one['role']} {_quoted(one['name'])}" for one in found[:5]) or "nothing"
+            code = "ambiguous_target" if alike else "element_not_found"
+            raise Error(code, f"{selector} should be one {target.role} {_quoted(name)}, and is {seen}.")
+        return str(alike[0]["ref"])
+
+    def perform(self, step: Step, aim: str | None = None) -> Any:
+        session, op = self.session, str(step.op)
+        fields = {name: fill(value, session.args) for name, value in step.fields.items() if name != "expression"}
+        if code := step.fields.get("expression"):
+            open_to_all = session.args.keys() - session.secrets if ARGS in code else set()
+            given = {name: session.args[name] for name in open_to_all | (names_used(step) & session.args.keys())}
+            fields["expression"] = f"const {ARGS} = {codec.dumps(given).decode()};\n{code}" if given else code
+        if step.target is not None:
+            fields["source" if step.onto else "selector"] = aim or self._aim(step.target)
+        if step.onto is not None:
+            fields["target"] = self._aim(step.onto)
+        if op == "goto":
+            fields["url"] = urls.complete(str(fields.get("url")))
+        elif op == "fill-form":
+            fields["fields"] = {fields.pop("selector", ""): fields.pop("value", "")}
+        elif op == "switch-tab":
+            return self._switch(fields.get("number"))
+        elif op == "records":
+            return self._records(str(fields.get("selector")), str(fields.get("within")))
+        elif op == "read":
+            fields["max_bytes"] = MAX_TEXT
+        value = session.act(op, **fields)
+        if op not in ("js", "table") and isinstance(value, dict) and "url" in value:
+            self.page = value
+            session.tabs += [tab["target_id"] for tab in value.get("new_tabs", ())]
+        return value
+
+    def _switch(self, number: object) -> None:
+        if number not in range(len(self.session.tabs)) or not isinstance(number, int):
+            raise Error("skill_step_failed", "no step opened that tab.")
+        self.session.act("switch-tab", target_id=self.session.tabs[number])
+        self.session.act("wait-for-load")
+        self.page = self.session.act("current-tab")
+
+    def _records(self, selector: str, within: str) -> Any:
+        if (rows := self.session.act("js", expression=scripts.call("records", selector, within))) is None:
+            raise Error("element_not_found", f"The page has no {within}.")
+        return rows
+
+    def _is_login_page(self, index: int) -> bool:
+        """By surprise, that is."""
+        earlier = [one.lands for one in self.steps[: index + 1] if one.lands]
+        return bool(
+            LOGIN_WORDS.search(page_of(self.page["url"]))
+            and not LOGIN_WORDS.search("".join(earlier[-1:]) + self.steps[index].on)
+        )
+
+    def _judge(self, index: int, step: Step) -> None:
+        """A click that the site refused is no success."""
+        dialog = (self.page.get("dialog") or {}).get("type", "")
+        if step.op not in ("js", "table", "read", "records") and dialog != step.dialog:
+            said = (
+                f"a dialog opened: {_quoted(self.page['dialog']['message'])}" if dialog else f"no {step.dialog} opened"
+            )
+            raise Error("skill_step_failed", f"{said}.")
+        writes = [answer for answer in step.requests if answer.method != "GET"]
+        self._has_written |= bool(writes) and not step.login
+        late = [self._await(answer) for answer in step.requests]
+        if any(late) or (step.op == "js" and step.lands):
+            self.session.act("wait-for-network-idle", idle_ms=50) if step.op == "js" else self._let_render()
+            self.page = self.page | {key: self.session.act("current-tab")[key] for key in ("url", "title")}
+        url, following = self.page["url"], self.steps[index + 1 :]
+        if step.lands and self._is_login_page(index) and not any(one.login for one in following):
+            raise Error("login_required", f"The site asks to log in, at {page_of(url)}.")
+        if step.lands and self.page.get("status", 200) >= 400 and not any(one.login for one in following):
+            raise Error("skill_step_failed", f"the page answered {self.page['status']}.{self._says()}")
+        if writes and step.lands and not step.login and not _fits(step.lands, url):
+            raise Error("skill_step_failed", f"it should lead to {step.lands}.{self._says()}")
+
+    def _let_render(self) -> None:
+        self.session.act("scroll", dy=0)  # any action waits for the page to be quiet
+
+    def _await(self, answer: Answer) -> bool:
+        """Wait for a request's answer, and judge it. True if it came after the step had ended."""
+        began, revision, patience = time.monotonic(), -1, min(STEP_SECONDS, self.session.seconds_left)
+        while True:
+            seen = journal.read(self.session.client, whole=False)
+            sent = [one for one in seen.exchanges if one.mark not in self._judged and self._is(answer, one)]
+            if sent and all(one.done for one in sent):
+                break
+            left = began + (patience if sent else min(patience, _UNSENT_SECONDS)) - time.monotonic()
+            if left <= 0:
+                what = "did not answer" if sent else "was never asked for"
+                raise Error("skill_step_failed", f"the site {what} {answer.method} {answer.path}.{self._says()}")
+            revision = seen.revision
+            try:
+                self.session.client.call("journal", whole=False, newer_than=revision, timeout=min(left, 0.5))
+            except Error as error:
+                if error.code not in ("wait_timeout", "navigation_timeout"):
+                    raise
+        self._judged.update(one.mark for one in sent)
+        last = sent[-1]
+        form_again = last.writes and last.type == "Document" and not last.redirects
+        if last.refused or (answer.redirects and not last.redirects) or (form_again and seen.entries[-1].complains):
+            said = f" It said: {last.body[:300]}" if last.body else self._says()
+            raise Error("skill_step_failed", f"the site refused {last.method} {last.path} ({last.status}).{said}")
+        return revision >= 0
+
+    @staticmethod
+    def _is(answer: Answer, exchange: Exchange) -> bool:
+        return exchange.method == answer.method and _fits(answer.path, exchange.url)
+
+    def _says(self) -> str:
+        shown = _MARK.sub("", self.page.get("changes") or self.page.get("view") or "")
+        return f" The page says: {shown[:700]}" if shown else ""
+
+    def _failure(self, index: int, step: Step, error: Error) -> Error:
+        if error.code.startswith(_NOT_THE_STEP) or (index == 0 and error.code != "skill_step_failed"):
+            return error
+        if error.code in UNTOUCHED and self._is_login_page(index):
+            return Error("login_required", f"The site asks to log in, at {page_of(self.page['url'])}.")
+        hint = "Check the arguments. If the site has changed, add --heal or save the skill again."
+        if error.code not in UNTOUCHED:
+            hint = "Check the arguments. If the site has changed, save the skill again."
+        if self._has_written:
+            hint = f"Something was sent to the site: look there before running it again. {hint}"
+        problem = f"Step {index + 1} of {len(self.steps)} ({describe(step)}) failed: {error.message}"
+        return Error("skill_step_failed", problem, hint, step=index + 1, url=self.page["url"], cause=error.code)

@@ -1,0 +1,104 @@
+"""Filling `{{name}}` and `{{name|filter}}` with an argument, so that it stays data where it lands."""
+
+import html
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from bh_client import codec
+from bh_client.errors import Error
+
+SLOT = re.compile(r"\{\{(\w*)((?:\|\w+)*)\}\}")
+NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+
+
+def _number(value: str) -> str:
+    if not NUMBER.fullmatch(value):
+        raise ValueError("must be a number")
+    return value
+
+
+def _path(value: str, keep: str = "/") -> str:
+    # A browser reads these as "go up", even when they are percent-encoded.
+    if {".", ".."} & set(value.split("/")):
+        raise ValueError("is part of a URL's path, so it cannot have . or .. as a segment")
+    return quote(value, safe=keep)
+
+
+def _segment(value: str) -> str:
+    if not value:
+        raise ValueError("is part of a URL's path, so it cannot be empty")
+    return _path(value, keep="")
+
+
+_FILTERS: dict[str, Callable[[str], str]] = {
+    "url": lambda value: quote(value, safe=""),
+    "segment": _segment,
+    "path": _path,
+    "number": _number,
+    "sql": lambda value: value.replace("'", "''"),
+    "quoted": lambda value: codec.dumps(value).decode()[1:-1],
+    "css": lambda value: re.sub(r"[^A-Za-z_-]", lambda found: f"\\{ord(found[0]):06x} ", value),
+    "pointer": lambda value: value.replace("~", "~0").replace("/", "~1"),
+}
+
+
+def literal(text: str) -> str:
+    return text.replace("{{", "{{}}")
+
+
+def slot(name: str, *filters: str) -> str:
+    return "{{" + "|".join((name, *filters)) + "}}"
+
+
+def fill(template: Any, args: Mapping[str, str]) -> Any:
+    """A copy of JSON-like data with the slots in its strings filled."""
+
+    def value(found: re.Match[str]) -> str:
+        name, filters = found[1], found[2].split("|")[1:]
+        if not name:
+            return "{{"
+        if name not in args or not _FILTERS.keys() >= set(filters):
+            raise Error("skill_damaged", f"The skill has {found[0]}, which names no argument or no filter.")
+        text = args[name]
+        try:
+            for step in filters:
+                text = _FILTERS[step](text)
+        except ValueError as exc:
+            raise Error("invalid_argument", f"{name} {exc}.", "`bh skill show NAME` gives an example.") from None
+        return text
+
+    if isinstance(template, str):
+        filled = SLOT.sub(value, template)
+        whole = SLOT.fullmatch(template)
+        return codec.loads(filled) if whole and whole[2] == "|number" else filled
+    return each_string(template, lambda text: fill(text, args))
+
+
+def each_string(data: Any, change: Callable[[str], Any]) -> Any:
+    if isinstance(data, str):
+        return change(data)
+    if isinstance(data, list):
+        return [each_string(item, change) for item in data]
+    if isinstance(data, dict):
+        return {key: each_string(item, change) for key, item in data.items()}
+    return data
+
+
+def names_in(data: Any) -> set[str]:
+    found: set[str] = set()
+    each_string(data, lambda text: found.update(name for name, _ in SLOT.findall(text) if name))
+    return found
+
+
+def secret_forms(value: str) -> list[str]:
+    forms = {value, quote(value, safe=""), quote(value), quote_plus(value), codec.dumps(value).decode()[1:-1]}
+    forms |= {html.escape(value), html.escape(value, quote=False), repr(value)[1:-1]}
+    return sorted(filter(None, forms), key=len, reverse=True)
+
+
+def hide(text: str, secrets: Mapping[str, str]) -> str:
+    names = {form: name for name, value in secrets.items() for form in secret_forms(value)}
+    choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.sub(choices, lambda found: f"<secret>{names[found[0]]}</secret>", text) if names else text
