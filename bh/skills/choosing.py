@@ -1,15 +1,14 @@
 """Which of a tab's steps are the task: not the looking around before it, nor the tries that the site refused."""
 
 from itertools import pairwise
-from urllib.parse import urljoin
+from urllib.parse import unquote, unquote_plus, urljoin
 
 import msgspec
 
 from bh.skills.journal import LOGIN_WORDS, OPENS, Entry, Journal, page_of
-from bh.skills.marking import Marker
-from bh.skills.template import secret_forms
+from bh.skills.matching import nodes
 from bh_client.errors import Error
-from bh_daemon import masking, urls
+from bh_daemon import urls
 
 _FILLS = ("fill-input", "fill-form", "type-text", "select-option", "check")
 
@@ -80,7 +79,7 @@ def _accepted(entry: Entry) -> bool:
 def choose(journal: Journal, values: dict[str, str], first: int | None, skip: list[int]) -> list[Entry]:
     numbers = {entry.number for entry in journal.entries}
     if unknown := [number for number in [first, *skip] if number is not None and number not in numbers]:
-        raise _refusal(f"This tab has no step {unknown[0]}.", journal, values, "Take a number from `steps`.")
+        raise _refusal(f"This tab has no step {unknown[0]}.", journal, "Take a number from `steps`.")
     entries = [entry for entry in journal.entries if entry.number not in skip and not _void(entry)]
     chosen = [entry for entry in entries if entry.number >= (first or journal.begins_after + 1)]
     if handed := [index for index, entry in enumerate(chosen) if entry.op == "handoff"]:
@@ -92,7 +91,7 @@ def choose(journal: Journal, values: dict[str, str], first: int | None, skip: li
         chosen = _without_prelude(chosen, journal, values)
         cut_off = journal.first_number > journal.begins_after + 1 and chosen[0] is entries[0] and chosen[0].op != "goto"
         if cut_off or journal.lost_before > chosen[0].mark:
-            raise _refusal("The start of this run is no longer kept.", journal, values, "Do it again, from a `goto`.")
+            raise _refusal("The start of this run is no longer kept.", journal, "Do it again, from a `goto`.")
     if chosen[0].op != "goto":
         first_page = chosen[0].page
         chosen.insert(0, Entry("goto", {"url": first_page}, [], chosen[0].tab, chosen[0].mark, "", first_page))
@@ -106,8 +105,9 @@ def _void(entry: Entry) -> bool:
 def _uses(entry: Entry, values: dict[str, str]) -> bool:
     if entry.login:
         return False
-    texts = [msgspec.json.encode(entry.fields).decode(), *(f"{one.name} {one.context}" for one in entry.targets)]
-    found = any(form in text for value in values.values() for form in secret_forms(value) for text in texts)
+    texts = [str(value) for _, value in nodes(entry.fields)] + [f"{one.name} {one.context}" for one in entry.targets]
+    texts += [unquote(texts[0]), unquote_plus(texts[0])]
+    found = any(value in text for value in values.values() for text in texts)
     return found or any(field.secret for field, _ in entry.typed)
 
 
@@ -120,7 +120,7 @@ def _without_prelude(entries: list[Entry], journal: Journal, values: dict[str, s
     if changing and changing[0] < start:
         early, late = visits[changing[0]][0].number, visits[start][0].number
         problem = f"Steps {early} to {late - 1} changed something on the site, and may or may not be part of this task."
-        raise _refusal(problem, journal, values, f"Add `--first-step {early}` to keep them, or `--first-step {late}`.")
+        raise _refusal(problem, journal, f"Add `--first-step {early}` to keep them, or `--first-step {late}`.")
     return [entry for visit in visits[start:] for entry in visit]
 
 
@@ -174,15 +174,19 @@ def _without_retries(entries: list[Entry]) -> list[Entry]:
     return [entry for index, entry in enumerate(entries) if not typed_over(index, entry)]
 
 
-def _refusal(problem: str, journal: Journal, values: dict[str, str], hint: str) -> Error:
-    return Error("skill_not_saved", problem, hint, steps=listing(journal.entries[-60:], Marker(values, set(values))))
+def _refusal(problem: str, journal: Journal, hint: str) -> Error:
+    return Error("skill_not_saved", problem, hint, steps=listing(journal.entries[-60:]))
 
 
-def listing(entries: list[Entry], marker: Marker) -> list[str]:
-    """With nothing that was typed, since any of it may be a secret."""
+def listing(entries: list[Entry]) -> list[str]:
+    """With nothing that was typed and no URL's query, since any of it may be a secret."""
 
     def line(entry: Entry) -> str:
-        what = entry.fields["url"] if entry.op == "goto" else " ".join(one.name or one.css for one in entry.targets)
-        return f"{entry.number} {entry.op} {masking.shown_url(marker.hide(what))[:100]}".strip()
+        what = (
+            page_of(entry.fields["url"])
+            if entry.op == "goto"
+            else " ".join(one.name or one.css for one in entry.targets)
+        )
+        return f"{entry.number} {entry.op} {what[:100]}".strip()
 
     return [line(entry) for entry in entries]

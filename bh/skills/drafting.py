@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from bh.agent.secrets import Secrets
 from bh.skills import arguments, matching
 from bh.skills.choosing import listing
 from bh.skills.format import FORMAT, Param, Rule, Skill
@@ -22,6 +23,9 @@ class Draft:
     wanted: Any  # the data that the run is known to be for; None if that is left to be guessed
     seen: Any  # what the last step gave
 
+    def hide(self, data: Any) -> Any:
+        return Secrets({name: self.values[name] for name in self.marker.secrets}).hide(data)
+
 
 def draft(
     journal: Journal, entries: list[Entry], params: dict[str, str], secrets: dict[str, str], expect: Any, page: Page
@@ -34,7 +38,6 @@ def draft(
     # A user called `admin` is not the admin in each URL.
     login_only = {text for text, _, login in typed if login} - {text for text, _, login in typed if not login}
     marker = Marker({name: value for name, value in values.items() if value not in login_only}, secret)
-    marker.hidden = {name: values[name] for name in secret}
 
     last = entries[-1] if entries[-1].op in ("js", "table", "read") else None
     seen = None if last is None else journal.result if last.op == "js" else page.read_again(last)
@@ -58,7 +61,7 @@ def draft(
         problem = f"The example of {name} was not typed, picked or visited in these steps."
         problem = f"{name} and {twins[0]} have the same example, so they cannot be told apart." if twins else problem
         hint = "Give each value exactly as it was used, or do the task again with another."
-        raise Error("invalid_argument", problem, hint, steps=listing(entries, marker))
+        raise Error("invalid_argument", problem, hint, steps=listing(entries))
     for name in marker.unclear():
         problem = f"The example of {name} is so short that it is in several places, some perhaps by chance."
         raise Error("skill_not_saved", problem, "Do the task again with a longer value.")

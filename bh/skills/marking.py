@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
-from bh.skills.template import NUMBER, SLOT, hide, literal, slot
+from bh.skills.template import NUMBER, SLOT, literal, slot
 from bh_client.errors import Error
 from bh_daemon import masking
 
@@ -38,7 +38,6 @@ class Marker:
     def __init__(self, values: dict[str, str], secrets: set[str]) -> None:
         self.values = values
         self.secrets = secrets
-        self.hidden = {name: values[name] for name in secrets & values.keys()}
         self.places: defaultdict[str, set[str]] = defaultdict(set)  # the different texts that each was found in
 
     def mark(self, text: str, filters: Filters, keep: Callable[[str], str] = literal, *, typed: bool = False) -> str:
@@ -160,10 +159,6 @@ class Marker:
         """Short examples that were found in several places, of which some may be chance."""
         short = (name for name, value in self.values.items() if len(value) < SHORT and name not in self.secrets)
         return [name for name in short if len(self.places.get(name, ())) > 1]
-
-    def hide(self, text: str) -> str:
-        """For anything that is shown, to a person or to a model."""
-        return hide(text, self.hidden)
 
 
 def _bounded(value: str) -> str:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from bh.agent import models
+from bh.agent.secrets import placeholder
 from bh.api import Client
 from bh.local import Caller
 from bh.skills import choosing, discover, extract, journal, matching, running, store
@@ -20,7 +21,7 @@ from bh.skills.repair import Repairer
 from bh.skills.replay import Replay
 from bh.skills.session import Session
 from bh.skills.steps import describe, names_used
-from bh.skills.template import each_string, names_in, secret_forms
+from bh.skills.template import names_in
 from bh_client import codec
 from bh_client.errors import Error
 
@@ -50,7 +51,7 @@ def save(caller: Caller, order: Order) -> dict[str, Any]:
         choosing.tidy(recorded)
         entries = choosing.choose(recorded, order.params | order.secrets, order.first_step, order.skip)
         made = draft(recorded, entries, order.params, order.secrets, order.expect, page)
-        made.skill.description = made.marker.hide(order.description)
+        made.skill.description = made.hide(order.description)
         _check_holds_no_secret(made.skill, made)
         proof = _Proof(caller, order, made, recorded, entries, page)
         may_run = order.verify or not made.skill.changes
@@ -65,15 +66,15 @@ def save(caller: Caller, order: Order) -> dict[str, Any]:
     else:
         saved["steps"] = [describe(step) for step in skill.steps]
     if may_run:
-        return saved | store.sample(each_string(result, made.marker.hide))
+        return saved | store.sample(made.hide(result))
     return saved | {"note": "It changes the site, so it was not run again. Its first run proves it."}
 
 
 def _check_holds_no_secret(skill: Skill, made: Draft) -> None:
-    text = msgspec.json.encode([skill.request, skill.steps, skill.result]).decode()
+    text = str(made.hide(msgspec.to_builtins([skill.request, skill.steps, skill.result])))
     for name in made.marker.secrets:
         value = made.values[name]
-        if not value.isalpha() and len(value) > 5 and any(form in text for form in secret_forms(value)):
+        if not value.isalpha() and len(value) > 5 and placeholder(name) in text:
             problem = f"The secret {name} would be stored: a step holds it where no argument can go."
             raise Error("skill_not_saved", problem, "Type it with `fill-input`, or leave that step out with --skip.")
 
@@ -96,8 +97,8 @@ class _Proof:
         return Session(name, made.values, made.marker.secrets, self._deadline, isolated=self.recorded.isolated)
 
     def _refusal(self, problem: str, hint: str | None = None) -> Error:
-        steps = choosing.listing(self.entries, self.made.marker)
-        return Error("skill_not_saved", self.made.marker.hide(problem), hint, steps=steps)
+        steps = choosing.listing(self.entries)
+        return Error("skill_not_saved", self.made.hide(problem), hint, steps=steps)
 
     def _unreadable(self) -> Error:
         hint = "Give `expect` as the page shows it, or end the task with a `table`, `read` or `js` that gives it."
@@ -141,7 +142,9 @@ class _Proof:
         stranger = not (login or request.tokens or (exchange.writes and self.page.has_cookies(exchange.url)))
         ways: list[tuple[Strategy, Request]] = [("public", bare)] if stranger or chosen == "public" else []
         if chosen != "public" and not self.recorded.isolated:
-            ways += [("cookie", bare)] * (not exchange.writes and bare != request) + [("cookie", request)]
+            ways += [
+                ("cookie", sent) for sent in ([request] if exchange.writes or bare == request else [bare, request])
+            ]
         for strategy, sent in ways:
             steps = login if strategy == "cookie" else []
             used = names_in(msgspec.to_builtins(sent)).union(*map(names_used, steps))
@@ -182,5 +185,5 @@ class _Proof:
         # What a change gives is seldom the same twice.
         if skill.changes or matching.same(before, result):
             return None
-        now, then = (codec.dumps(each_string(data, made.marker.hide)).decode()[:300] for data in (result, before))
+        now, then = (codec.dumps(made.hide(data)).decode()[:300] for data in (result, before))
         return self._refusal(f"It gave {now}, and not {then}.")

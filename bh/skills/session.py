@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any, Self
 
 from bh.api import Client
-from bh.skills.template import each_string, hide
 from bh_client.errors import Error
 
 STEP_SECONDS = 15.0  # for a target to show up, or a request to be answered
@@ -51,8 +50,10 @@ class Session:
             self.tabs.append(tab["target_id"])
         return self.call(op, **fields)
 
-    def hide(self, text: str) -> str:
-        return hide(text, {name: self.args[name] for name in self.secrets & self.args.keys()})
+    def hide(self, data: Any) -> Any:
+        from bh.agent.secrets import Secrets
+
+        return Secrets({name: value for name in self.secrets if (value := self.args.get(name, "")).strip()}).hide(data)
 
     def __enter__(self) -> Self:
         return self
@@ -63,5 +64,5 @@ class Session:
                 self.client.call("close-tab", target_id=target_id, timeout=5)
         self.client.close()
         if isinstance(error, Error):
-            error.message, error.details = self.hide(error.message), each_string(error.details, self.hide)
+            error.message, error.details = self.hide(error.message), self.hide(error.details)
             error.args = (error.code, error.message)

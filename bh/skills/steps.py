@@ -25,7 +25,7 @@ def unnamed_secrets(entries: list[Entry], values: dict[str, str], reserved: froz
     found: dict[str, str] = {}
 
     def add(label: str, value: str, login: bool) -> None:
-        if not value or value in values.values() or value in found.values():
+        if not value.strip() or value in values.values() or value in found.values():
             return
         words = "_".join(re.findall(r"[a-z0-9]+", label.lower())[:3]).lstrip("0123456789_") or "secret"
         choices = [words, f"login_{words}" if login else words, *(f"{words}{number}" for number in range(2, 1000))]

@@ -1,10 +1,9 @@
 """Filling `{{name}}` and `{{name|filter}}` with an argument, so that it stays data where it lands."""
 
-import html
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote
 
 from bh_client import codec
 from bh_client.errors import Error
@@ -90,15 +89,3 @@ def names_in(data: Any) -> set[str]:
     found: set[str] = set()
     each_string(data, lambda text: found.update(name for name, _ in SLOT.findall(text) if name))
     return found
-
-
-def secret_forms(value: str) -> list[str]:
-    forms = {value, quote(value, safe=""), quote(value), quote_plus(value), codec.dumps(value).decode()[1:-1]}
-    forms |= {html.escape(value), html.escape(value, quote=False), repr(value)[1:-1]}
-    return sorted(filter(None, forms), key=len, reverse=True)
-
-
-def hide(text: str, secrets: Mapping[str, str]) -> str:
-    names = {form: name for name, value in secrets.items() for form in secret_forms(value)}
-    choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.sub(choices, lambda found: f"<secret>{names[found[0]]}</secret>", text) if names else text

@@ -74,6 +74,9 @@ class Seats:
     def owner(self, target_id: str) -> str | None:
         return self._saved.owners.get(target_id)
 
+    def is_isolated(self, info: Json) -> bool:
+        return info.get("browserContextId") in self._saved.contexts
+
     def borrow(self, target_id: str) -> None:
         self._saved.current[UNNAMED] = self._saved.borrowed = target_id
         self._write()

@@ -71,7 +71,7 @@ async def journal(call: Call, *, whole: bool = True, newer_than: int = -1, saved
         "begins_after": kept.begins_after,
         "lost_before": kept.lost_before,
         "revision": kept.revision,
-        "isolated": browser.targets[tab.id].get("browserContextId") in browser.contexts,
+        "isolated": call.daemon.seats.is_isolated(browser.targets[tab.id]),
     }
 
 
