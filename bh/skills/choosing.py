@@ -44,7 +44,7 @@ def _form_steps(entry: Entry) -> list[Entry]:
         return steps[:-1] + [
             msgspec.structs.replace(entry, fields=last.fields, targets=last.targets) for last in steps[-1:]
         ]
-    if pressed := entry.targets[len(steps) :]:
+    if pressed := [one for one in entry.targets if one.selector in (submit, "[type=submit]")]:
         return [*steps, msgspec.structs.replace(entry, op="click", fields={}, targets=pressed[-1:], failed=False)]
     return [*steps, msgspec.structs.replace(entry, op="press-key", fields={"key": "Enter"}, targets=[])]
 

@@ -56,6 +56,7 @@ class Target(Part):
     name: str = ""
     context: str = ""
     selector: str = ""  # for an element that its role and name cannot find
+    hint: str = ""  # what a snapshot says of a control that has no name, such as its icon
 
 
 class Answer(Part):

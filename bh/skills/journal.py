@@ -19,6 +19,7 @@ class Element(msgspec.Struct):
     context: str = ""
     css: str = ""
     secret: bool = False
+    mark: str = ""  # as a snapshot shows it
 
 
 class Exchange(msgspec.Struct, eq=False):
@@ -39,6 +40,12 @@ class Exchange(msgspec.Struct, eq=False):
     @property
     def redirects(self) -> bool:
         return self.writes and 300 <= self.status < 400
+
+    @property
+    def silent_write(self) -> str | None:
+        """Its method and address, if it is a script's write that gets no data back."""
+        silent = self.writes and self.type != "Document" and len(self.body or "") <= 2
+        return f"{self.method} {page_of(self.url)}" if silent else None
 
     @property
     def path(self) -> str:
@@ -102,6 +109,7 @@ class Journal(msgspec.Struct):
     lost_before: int
     revision: int
     isolated: bool
+    unasked: set[str | None] = set()  # silent writes that a page was seen to send when left alone
 
     def __post_init__(self) -> None:
         for number, entry in enumerate(self.entries, self.first_number):
@@ -111,27 +119,15 @@ class Journal(msgspec.Struct):
             end = following.mark if following else float("inf")
             entry.exchanges = [exchange for exchange in self.exchanges if entry.mark < exchange.mark < end]
 
-    def changes_of(self, entry: Entry) -> list[Exchange]:
-        """The writes that a step caused. Those that come with loading a page would come on any visit."""
+    def tasks_of(self, entry: Entry) -> list[Exchange]:
+        """The writes that were the point of a step: not those that any visit sends, as of statistics or a layout."""
         if entry.op in OPENS or entry.login:
             return []
-        return [exchange for exchange in entry.exchanges if exchange.writes]
-
-    def is_housekeeping(self, write: Exchange) -> bool:
-        """Whether the page also sends this unasked and gets no data back, as with statistics or its own layout."""
-        unasked = (
-            exchange for entry in self.entries if entry.op in OPENS or entry.login for exchange in entry.exchanges
-        )
-        return write.type != "Document" and any(
-            (one.method, one.url.partition("?")[0]) == (write.method, write.url.partition("?")[0])
-            and len(one.body or "") <= 2
-            and len(write.body or "") <= 2
-            for one in unasked
-        )
-
-    def tasks_of(self, entry: Entry) -> list[Exchange]:
-        """The writes that were the point of a step."""
-        return [write for write in self.changes_of(entry) if not self.is_housekeeping(write)]
+        routine = {
+            one.silent_write for step in self.entries if step.op in OPENS or step.login for one in step.exchanges
+        }
+        routine = (routine | self.unasked) - {None}
+        return [one for one in entry.exchanges if one.writes and one.silent_write not in routine]
 
 
 def says_no(data: Any) -> bool:

@@ -14,6 +14,8 @@ SHORT = 3  # a shorter value turns up by chance
 _SQL = re.compile(r"\b(select\b.+\bfrom|insert\s+into|update\b.+\bset|delete\s+from)\b", re.IGNORECASE | re.DOTALL)
 _IN_QUERY = re.compile(r"(^|[?&])[\w.%\[\]-]+=$")
 _JS_PIECES = re.compile(r"""(//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`)""", re.S)
+# An attribute's value, or the end of an id such as #row-42. The rest has a value only by chance.
+_SELECTOR_VALUES = re.compile(r"""("[^"]*"|'[^']*'|(?<==)[^\]"']+(?=\])|(?<=[a-z][-_])[\w-]+(?=\s|>|$))""")
 ARGS = "$args"  # the variable in which page scripts get the arguments
 
 # The filters for a value, from the text before it, the value and the whole text.
@@ -67,8 +69,10 @@ class Marker:
     def selector(self, text: str) -> str:
         if text.startswith(("text=", "label=")):
             return self.words(text)
-        marked = self.mark(text, lambda *_: ("quoted" if text.startswith("role=") else "css",))
-        if text.startswith("xpath=") and marked != literal(text):
+        escape = "quoted" if text.startswith("role=") else "css"
+        pieces = _SELECTOR_VALUES.split(text)
+        marked = "".join(self.mark(piece, lambda *_: (escape,)) if index % 2 else literal(piece) for index, piece in enumerate(pieces))
+        if text.startswith(("xpath=", "//")) and marked != literal(text):
             raise Error("invalid_argument", "An argument cannot be part of an XPath.", "Use another selector.")
         return marked
 

@@ -11,9 +11,10 @@ from bh.skills.format import MAX_TEXT, Answer, Skill, Step, Target
 from bh.skills.journal import LOGIN_WORDS, Exchange, origin, page_of
 from bh.skills.marking import ARGS
 from bh.skills.session import STEP_SECONDS, Session
-from bh.skills.steps import describe, names_used
+from bh.skills.steps import describe, hint_in, names_used
 from bh.skills.template import fill
 from bh_client import codec
+from bh_client.codes import CODES
 from bh_client.errors import Error
 from bh_daemon import urls
 
@@ -21,6 +22,7 @@ from bh_daemon import urls
 UNTOUCHED = ("element_not_found", "ambiguous_target", "not_editable")
 _NOT_THE_STEP = ("browser_", "approval_", "daemon_", "endpoint_", "socket_", "login_", "skill_damaged", "model_")
 _UNSENT_SECONDS = 3  # for a request that the page has not even begun
+_NO_ROWS = re.compile(r"\b(no|0) (matching |search )?(results|rows|matches|records|items)\b|\bnothing found", re.I)
 _MARK = re.compile(r" ?\b(e\d+)(?=\])")
 
 # Given the step that found no target and why, does it another way, and gives that and its effects.
@@ -46,6 +48,8 @@ class Replay:
         self.page: dict[str, Any] = {"url": "", "title": ""}  # the last effects
         self._judged: set[int] = set()  # requests that some step has been credited with
         self._has_written = False
+        self._shown: set[str] = set()  # the lines of the pages so far
+        self._news = ""  # those that the last step brought
 
     def run(self) -> Any:
         value = self._play()
@@ -106,13 +110,13 @@ class Replay:
         )
         return selector or f"role={target.role}[name={_quoted(name)}]" + f"[in={_quoted(context)}]" * bool(context)
 
-    def _aim(self, target: Target) -> str:
+    def _aim(self, target: Target, timeout: float) -> str:
         """A selector that holds the role and name, or else a ref that was checked for them."""
         selector = self._selector(target)
         if not target.selector:
             return selector
         try:
-            self.session.act("wait-for-element", selector=selector)
+            self.session.act("wait-for-element", selector=selector, timeout=timeout)
         except Error as error:
             raise Error("element_not_found", error.message) if error.code.startswith("wait_") else error from None
         found = self.session.act("find", query=selector)
@@ -125,7 +129,10 @@ class Replay:
             seen = "; ".join(f"{one['role']} {_quoted(one['name'])}" for one in found[:5]) or "nothing"
             code = "ambiguous_target" if alike else "element_not_found"
             raise Error(code, f"{selector} should be one {target.role} {_quoted(name)}, and is {seen}.")
-        return str(alike[0]["ref"])
+        ref = str(alike[0]["ref"])
+        if target.hint and (hint := hint_in(self.session.act("snapshot", selector=ref))) != target.hint:
+            raise Error("element_not_found", f"{selector} should be {_quoted(target.hint)}, and is {_quoted(hint)}.")
+        return ref
 
     def perform(self, step: Step, aim: str | None = None) -> Any:
         session, op = self.session, str(step.op)
@@ -134,24 +141,24 @@ class Replay:
             open_to_all = session.args.keys() - session.secrets if ARGS in code else set()
             given = {name: session.args[name] for name in open_to_all | (names_used(step) & session.args.keys())}
             fields["expression"] = f"const {ARGS} = {codec.dumps(given).decode()};\n{code}" if given else code
+        timeout = fields.get("timeout", STEP_SECONDS)
         if step.target is not None:
-            fields["source" if step.onto else "selector"] = aim or self._aim(step.target)
+            fields["source" if step.onto else "selector"] = aim or self._aim(step.target, timeout)
         if step.onto is not None:
-            fields["target"] = self._aim(step.onto)
+            fields["target"] = self._aim(step.onto, timeout)
         if op == "goto":
             fields["url"] = urls.complete(str(fields.get("url")))
         elif op == "fill-form":
             fields["fields"] = {fields.pop("selector", ""): fields.pop("value", "")}
         elif op == "switch-tab":
             return self._switch(fields.get("number"))
-        elif op == "records":
-            return self._records(str(fields.get("selector")), str(fields.get("within")))
+        elif op in ("table", "records"):
+            return self._rows(op, str(fields.get("selector")), str(fields.get("within")), timeout)
         elif op == "read":
             fields["max_bytes"] = MAX_TEXT
         value = session.act(op, **fields)
-        if op not in ("js", "table") and isinstance(value, dict) and "url" in value:
-            self.page = value
-            session.tabs += [tab["target_id"] for tab in value.get("new_tabs", ())]
+        if op != "js" and isinstance(value, dict) and "url" in value:
+            self._note(value)
         return value
 
     def _switch(self, number: object) -> None:
@@ -161,10 +168,18 @@ class Replay:
         self.session.act("wait-for-load")
         self.page = self.session.act("current-tab")
 
-    def _records(self, selector: str, within: str) -> Any:
-        if (rows := self.session.act("js", expression=scripts.call("records", selector, within))) is None:
-            raise Error("element_not_found", f"The page has no {within}.")
-        return rows
+    def _rows(self, op: str, selector: str, within: str, timeout: float) -> Any:
+        """Many pages leave out their table when it has no rows."""
+        act, holder = self.session.act, selector if op == "table" else within
+        if not act("find", query=holder if "=" in holder else f"css={holder}") and _NO_ROWS.search(self._news):
+            return []
+        try:
+            act("wait-for-element", selector=holder, timeout=timeout)
+        except Error as error:
+            if not error.code.startswith("wait_"):
+                raise
+            raise Error("skill_step_failed", f"the page has no {holder}.{self._says()}") from None
+        return act(op, selector=selector) if op == "table" else act("js", expression=scripts.call(op, selector, within))
 
     def _is_login_page(self, index: int) -> bool:
         """By surprise, that is."""
@@ -186,8 +201,8 @@ class Replay:
         self._has_written |= bool(writes) and not step.login
         late = [self._await(answer) for answer in step.requests]
         if any(late) or (step.op == "js" and step.lands):
-            self.session.act("wait-for-network-idle", idle_ms=50) if step.op == "js" else self._let_render()
-            self.page = self.page | {key: self.session.act("current-tab")[key] for key in ("url", "title")}
+            self.session.act("wait-for-network-idle", idle_ms=100)  # for the page to show the answer
+            self.page |= {key: self.session.act("current-tab")[key] for key in ("url", "title")}
         url, following = self.page["url"], self.steps[index + 1 :]
         if step.lands and self._is_login_page(index) and not any(one.login for one in following):
             raise Error("login_required", f"The site asks to log in, at {page_of(url)}.")
@@ -195,9 +210,6 @@ class Replay:
             raise Error("skill_step_failed", f"the page answered {self.page['status']}.{self._says()}")
         if writes and step.lands and not step.login and not _fits(step.lands, url):
             raise Error("skill_step_failed", f"it should lead to {step.lands}.{self._says()}")
-
-    def _let_render(self) -> None:
-        self.session.act("scroll", dy=0)  # any action waits for the page to be quiet
 
     def _await(self, answer: Answer) -> bool:
         """Wait for a request's answer, and judge it. True if it came after the step had ended."""
@@ -230,8 +242,14 @@ class Replay:
         return exchange.method == answer.method and _fits(answer.path, exchange.url)
 
     def _says(self) -> str:
-        shown = _MARK.sub("", self.page.get("changes") or self.page.get("view") or "")
-        return f" The page says: {shown[:700]}" if shown else ""
+        return f" The page says: {self._news[:700]}" if self._news else ""
+
+    def _note(self, effects: dict[str, Any]) -> None:
+        self.page = effects
+        self.session.tabs += [tab["target_id"] for tab in effects.get("new_tabs", ())]
+        lines = _MARK.sub("", effects.get("changes") or effects.get("view") or "").splitlines()
+        self._news = "\n".join(line for line in lines if line not in self._shown and not line.startswith(("(…", "- ")))
+        self._shown.update(lines)
 
     def _failure(self, index: int, step: Step, error: Error) -> Error:
         if error.code.startswith(_NOT_THE_STEP) or (index == 0 and error.code != "skill_step_failed"):
@@ -239,8 +257,8 @@ class Replay:
         if error.code in UNTOUCHED and self._is_login_page(index):
             return Error("login_required", f"The site asks to log in, at {page_of(self.page['url'])}.")
         hint = "Check the arguments. If the site has changed, add --heal or save the skill again."
-        if error.code not in UNTOUCHED:
-            hint = "Check the arguments. If the site has changed, save the skill again."
+        if error.code not in UNTOUCHED or step.target is None:
+            hint = CODES["skill_step_failed"][1]
         if self._has_written:
             hint = f"Something was sent to the site: look there before running it again. {hint}"
         problem = f"Step {index + 1} of {len(self.steps)} ({describe(step)}) failed: {error.message}"

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +26,8 @@ from bh.skills.template import names_in
 from bh_client import codec
 from bh_client.errors import Error
 
+_WATCH_SECONDS = 30
+_QUIET_SECONDS = 4
 _FAILED_RUN = ("skill_step_failed", "login_required", "http_error")
 
 
@@ -50,6 +53,7 @@ def save(caller: Caller, order: Order) -> dict[str, Any]:
         recorded, page = journal.read(client), Page(client)
         choosing.tidy(recorded)
         entries = choosing.choose(recorded, order.params | order.secrets, order.first_step, order.skip)
+        _learn_unasked_writes(caller, recorded, entries)
         made = draft(recorded, entries, order.params, order.secrets, order.expect, page)
         made.skill.description = made.hide(order.description)
         _check_holds_no_secret(made.skill, made)
@@ -68,6 +72,22 @@ def save(caller: Caller, order: Order) -> dict[str, Any]:
     if may_run:
         return saved | store.sample(made.hide(result))
     return saved | {"note": "It changes the site, so it was not run again. Its first run proves it."}
+
+
+def _learn_unasked_writes(caller: Caller, recorded: Journal, entries: list[Entry]) -> None:
+    """A step that fetched data and also wrote may only have been reading: see what its page sends when left alone."""
+    for entry in entries:
+        doubtful = {one.silent_write for one in recorded.tasks_of(entry)}
+        if not doubtful or None in doubtful or not any(one.body and not one.writes for one in entry.exchanges):
+            continue
+        deadline = time.monotonic() + _WATCH_SECONDS
+        with Session(caller.daemon_name, {}, set(), deadline, isolated=recorded.isolated) as session, suppress(Error):
+            session.act("goto", url=entry.page)
+            revision = -1
+            while not doubtful <= recorded.unasked and time.monotonic() < deadline:
+                seen = journal.read(session.client, whole=False, newer_than=revision, timeout=_QUIET_SECONDS)
+                recorded.unasked |= {one.silent_write for one in seen.exchanges if one.done}
+                revision = seen.revision
 
 
 def _check_holds_no_secret(skill: Skill, made: Draft) -> None:

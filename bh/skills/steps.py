@@ -51,11 +51,23 @@ def target_of(element: Element, marker: Marker) -> Target:
     if by_role:
         return Target(element.role, name, marker.words(element.context))
     given = element.selector or ""
-    if given.startswith(("text=", "label=")) or (given and not REF.fullmatch(given) and _has_argument(given, marker)):
+    hint = "" if element.role == "textbox" else hint_in(element.mark)  # an editor's hint comes from its text
+    if given.startswith(("text=", "label=")) or (given and not REF.fullmatch(given) and _selects_by_argument(given, marker)):
         return Target(element.role, name, selector=marker.selector(given))
     if element.name:
         return Target(element.role, name, selector=f"text={name}")
-    return Target(element.role, selector=literal(element.css))
+    if given and not REF.fullmatch(given) and ":nth-" in element.css:
+        return Target(element.role, selector=literal(given), hint=hint)
+    return Target(element.role, selector=literal(element.css), hint=hint)
+
+
+def hint_in(mark: str) -> str:
+    found = re.search(r'hint="([^"]*)"', mark)
+    return found[1] if found else ""
+
+
+def _selects_by_argument(selector: str, marker: Marker) -> bool:
+    return bool(names_in(Marker(marker.values, marker.secrets).selector(selector)))
 
 
 def _has_argument(text: str, marker: Marker) -> bool:

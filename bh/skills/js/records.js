@@ -1,6 +1,5 @@
 /**
  * Each element that `selector` matches as a record: its parts' text and links, by their CSS path within it.
- * Null if the list that held them is gone too, which is not the same as a list with nothing in it.
  * @param {string} selector
  * @param {string} within
  */
@@ -19,7 +18,6 @@ function records(selector, within) {
     }
     return record;
   };
-  if (!document.querySelector(within)) return null;
   const shown = [...document.querySelectorAll(`${within} > ${selector}`)].filter((row) => row.checkVisibility());
   return shown.map((row) => collect(row, "", {}));
 }

@@ -80,7 +80,7 @@ class Action:
         )
         target = await search.until_found(self.find_by, want)
         self.call.on_timeout = None
-        if search.node is None and not any(each.selector == target.selector for each in self.call.targets[-1:]):
+        if not any(each.selector == target.selector for each in self.call.targets):
             self.call.targets.append(target)
         return target
 

@@ -123,7 +123,7 @@ async def _submit(action: Action, button: str | None, last: controls.Entry) -> N
     if button:
         await action.click(button)
     elif node := await last.target.call("submitButton"):
-        await action.click(action.again(last.target, node))
+        await action.click(action.search("[type=submit]", (last.target.document, node)))
     else:
         await last.target.call("focus")
         action.begin()

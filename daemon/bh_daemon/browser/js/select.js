@@ -82,7 +82,10 @@ function byRole(roots, { value, name, context }) {
   const shown = named.filter(([el]) => surfaceOf(el));
   const contexts = shown.length > 1 ? contextsOf(shown.map(([el]) => el)) : [];
   // With its namesakes gone, a control is still in the row or group that it was in.
-  const near = (/** @type {El} */ el) => closest(el, (up) => essence(up.textContent).includes(essence(context.replace(/…$/, ""))));
+  // Whole words only: the row of "ann" is not that of "anna" or "ann.lee".
+  const words = ` ${squeeze(context).toLowerCase()} `.replace(/… $/, "");
+  const near = (/** @type {El} */ el) =>
+    closest(el, (up) => [up.innerText ?? "", givenName(up), ...[...up.childNodes].map((part) => part.textContent ?? "")].some((text) => ` ${squeeze(text).toLowerCase()} `.includes(words)));
   return shown.filter(([el], index) =>
     shown.length > 1 ? rankOf(contexts[index], context, true) >= 0 : !near(el)?.matches("html, body, main, table, tbody, ul, ol") && near(el),
   );

@@ -1,0 +1,293 @@
+"""Saving what was done in a tab as a skill, and running it with other arguments."""
+
+import json
+import os
+from pathlib import Path
+from urllib.parse import quote, quote_plus
+
+import pytest
+
+from bh import Error
+from tests.support.library import PASSWORD, SESSION, TOKEN, Library, titles
+from tests.support.models import NO_MODEL, StandIn, call, script
+
+SAVE, DELETE = (f"<button onclick=\"send('{name}')\">{name}</button>" for name in ("Save", "Delete"))
+SEND = "<script>const send = (what) => fetch('/act', {method: 'POST', body: `${what} ${note.value}`})</script>"
+
+
+@pytest.fixture
+def bh(bh, tmp_path):
+    return bh.having(BH_HOME=str(tmp_path / "home"), **NO_MODEL)
+
+
+@pytest.fixture
+def library(site):
+    return Library(site)
+
+
+@pytest.fixture
+def editor(site):
+    """Serves a field and some buttons. `pressed()` gives what the server was sent."""
+
+    def serve(buttons):
+        return site.add("/editor", f"<input id=note aria-label=Note>{buttons}{SEND}")
+
+    site.add("/act", '{"ok": true}', type="application/json")
+    serve.pressed = lambda: [seen.body.decode() for seen in site.requests if seen.path == "/act"]
+    return serve
+
+
+def search(client, url, query, *, log_in=False):
+    client.goto(url)
+    if log_in:
+        client.fill_form({"label=User": "ada", "label=Password": PASSWORD}, submit=True)
+    client.fill_input("input", query)
+    client.press_key("Enter")
+
+
+def record_note(client, url, button="text=Save"):
+    client.goto(url)
+    client.fill_input("#note", "first")
+    client.click(button)
+    return client.save_skill("notes/save", params={"text": "first"})
+
+
+def impatient(saved):
+    """So that a missing element is given up on soon."""
+    path = Path(saved["path"])
+    skill = json.loads(path.read_text())
+    skill["steps"][-1].setdefault("fields", {})["timeout"] = 1
+    path.write_text(json.dumps(skill))
+    return path
+
+
+def failure(code, run, *args, **fields):
+    with pytest.raises(Error) as caught:
+        run(*args, **fields)
+    assert caught.value.code == code, caught.value
+    return caught.value
+
+
+def on_disk(bh):
+    folders = [Path(bh.env[name]) for name in ("BH_HOME", "BH_TMP_DIR")]
+    return "".join(file.read_text(errors="replace") for top in folders for file in top.rglob("*") if file.is_file())
+
+
+def test_api_search_becomes_a_public_skill_that_runs_with_no_browser(bh, client, library):
+    search(client, library.url + "/search", "river")
+    expected = json.dumps([{"name": "River Songs", "by": "Okafor"}])
+    saved = bh("save-skill", "books/search", "--param", "query=river", "--expect", expected)
+    assert (saved["strategy"], saved["proven"], saved["rows"]) == ("public", True, 3)
+    assert saved["usage"] == "bh books/search --query QUERY"
+    alone = bh.having(BU_NAME="no-browser", BU_CDP_URL=None)
+    assert alone("books/search", "--query", "é #9") == [{"name": "Café #9", "by": "Moreau"}]
+    assert alone("skill", "run", "books/search", "--query=& rail?") == [{"name": "River & Rail?", "by": "Moreau"}]
+    assert alone("books/search", stdin='{"query": "no such book"}') == []
+    assert alone.ask({"meta": "ping"})["connected"] is False
+    assert [row["name"] for row in client.call("books/search", query="stone")] == titles("stone")
+    library.key = "results"
+    assert "/data/hits" in alone.fails("skill_step_failed", "books/search", "--query", "stone")["error"]
+
+
+def test_api_with_nothing_expected_the_list_on_the_page_is_found(client, library):
+    search(client, library.url + "/search", "river")
+    assert client.save_skill("books/search", params={"query": "river"})["strategy"] == "public"
+    assert [book["title"] for book in client.call("books/search", query="stone")] == titles("stone")
+
+
+@pytest.mark.parametrize("page", ["loans", "desk"])
+def test_api_behind_a_login_is_a_cookie_skill_that_stores_no_secret(bh, client, library, page):
+    search(client, f"{library.url}/{page}", "river", log_in=True)
+    saved = client.save_skill("books/mine", params={"query": "river"}, expect=titles("river"))
+    assert saved["strategy"] == "cookie"
+    assert ("tokens" in client.skill("show", "books/mine")["request"]) == (page == "desk")
+    assert client.call("books/mine", query="stone") == titles("stone")
+    library.log_out()
+    assert "--password" in failure("login_required", client.call, "books/mine", query="stone").hint
+    assert client.call("books/mine", query="stone", password=PASSWORD) == titles("stone")
+    for secret in (PASSWORD, quote(PASSWORD), quote_plus(PASSWORD), TOKEN, SESSION):
+        assert secret not in on_disk(bh) + json.dumps(saved)
+
+
+def test_api_data_that_no_request_holds_is_refused_and_the_old_skill_stays(client, library):
+    search(client, library.url + "/search", "river")
+    path = Path(client.save_skill("books/search", params={"query": "river"})["path"])
+    before = path.read_bytes()
+    failure("skill_not_saved", client.save_skill, "books/search", params={"query": "river"}, expect=[{"title": "Sea"}])
+    assert path.read_bytes() == before and os.listdir(path.parent) == [path.name]
+
+
+def test_a_list_in_plain_html_is_read_as_rows_and_the_tab_is_closed(client, chrome, library):
+    client.goto(library.url + "/search")  # looking around, which is no part of the task
+    search(client, library.url + "/shelf", "river")
+    tabs = chrome.pages().keys()
+    saved = client.save_skill("books/shelf", params={"name": "river"}, expect=[{"title": "River Songs", "year": 1990}])
+    assert saved["strategy"] == "ui" and "/search" not in str(saved["steps"])
+    assert client.call("books/shelf", name="café") == [{"title": "Café #9", "year": "1995"}]
+    assert client.call("books/shelf", name="no such book") == []
+    assert client.skill("check", "books/shelf")["rows"] == 3
+    assert chrome.pages().keys() == tabs
+
+
+def test_arguments_stay_data_in_urls_and_scripts(bh, client, library):
+    client.goto(library.url + "/shelf?q=river")
+    client.js("({asked: 'for river', got: new URLSearchParams(location.search).get('q')})")
+    client.save_skill("books/echo", params={"query": "river"})
+    text = "'); throw 1; ({{query}} `${2}` &q=x#\\\"\n"
+    assert bh("books/echo", "--query", text) == {"asked": f"for {text}", "got": text}
+
+
+def test_a_run_that_gives_another_result_is_not_saved(client, site):
+    site.route("/dice", lambda request: request.reply(f"<table><tr><th>n<tr><td>{len(site.requests)}</table>"))
+    client.goto(site.url + "/dice")
+    client.table("table")
+    assert "and not" in failure("skill_not_saved", client.save_skill, "dice/roll").message
+    assert client.skill("list") == []
+
+
+def test_what_cannot_become_a_skill_is_refused_with_the_cause(client, editor):
+    failure("skill_not_saved", client.save_skill, "notes/save")
+    client.goto(editor(SAVE))
+    client.fill_input("#note", "first")
+    assert "text" in failure("invalid_argument", client.save_skill, "notes/save", params={"text": "other"}).message
+    failure("invalid_argument", client.save_skill, "notes/save", params={"timeout": "first"})
+    client.click(x=300, y=300)
+    assert "--skip 3" in failure("skill_not_saved", client.save_skill, "notes/save").hint
+    assert len(client.save_skill("notes/save", skip=[3], expect="Save")["steps"]) == 3
+
+
+def test_a_change_is_not_repeated_unasked_and_its_first_run_proves_it(client, editor):
+    saved = record_note(client, editor(SAVE))
+    assert (saved["proven"], client.skill("check", "notes/save")["ran"]) == (False, False)
+    assert editor.pressed() == ["Save first"]
+    assert client.call("notes/save", text="second")["ok"]
+    assert client.skill("list")[0]["proven"]
+    assert client.save_skill("notes/again", params={"text": "first"}, verify=True)["proven"]
+    assert editor.pressed() == ["Save first", "Save second", "Save first"]
+
+
+def test_replay_never_presses_the_wrong_button_and_waits_for_the_right_one(client, editor):
+    url = editor(SAVE + DELETE)
+    saved = record_note(client, url, "button:first-of-type")
+    editor(DELETE + SAVE)
+    client.call("notes/save", text="swapped")
+    editor(f"{DELETE}<script>setTimeout(() => document.body.insertAdjacentHTML('beforeend', `{SAVE}`), 1000)</script>")
+    client.call("notes/save", text="late")
+    impatient(saved)
+    editor(DELETE + SAVE.replace(">Save", ">Save and delete"))
+    assert failure("skill_step_failed", client.call, "notes/save", text="gone").details["step"] == 3
+    assert editor.pressed() == ["Save first", "Save swapped", "Save late"]
+
+
+def test_buttons_with_no_name_that_swap_places_stop_the_run(client, editor):
+    save, delete = (f"<button onclick=\"send('{icon}')\"><i class={icon}></i></button>" for icon in ("disk", "bin"))
+    record_note(client, editor(save + delete), "button:first-of-type")
+    client.call("notes/save", text="second")
+    editor(delete + save)
+    failure("skill_step_failed", client.call, "notes/save", text="swapped")
+    assert editor.pressed() == ["disk first", "disk second"]
+
+
+def test_an_argument_picks_its_own_row_and_no_lookalike(client, editor):
+    def rows(*names):
+        cells = (f"<tr><td>{name}<td><button onclick=\"send('{name}')\">Remove</button>" for name in names)
+        return editor(f"<table>{''.join(cells)}</table>")
+
+    client.goto(rows("maria", "peter", "peter2"))
+    client.click("tr:first-child button")
+    saved = client.save_skill("people/remove", params={"who": "maria"})
+    client.call("people/remove", who="peter")
+    impatient(saved)
+    rows("peter2")
+    failure("skill_step_failed", client.call, "people/remove", who="peter")
+    assert editor.pressed() == ["maria ", "peter "]
+
+
+def test_a_change_that_the_site_refuses_is_a_failure(client, site, editor):
+    record_note(client, editor(SAVE))
+    site.add("/act", '{"error": "Disk full"}', type="application/json")
+    assert "Disk full" in failure("skill_step_failed", client.call, "notes/save", text="second").message
+    assert not client.skill("list")[0]["proven"]
+
+
+def test_dialogs_and_new_tabs_are_replayed(client, site):
+    site.add("/popup", "<script>document.write(`<table><tr><th>name<tr><td>${location.hash.slice(1)}`)</script>")
+    client.goto(
+        site.page("<button onclick=\"url = '/popup#' + prompt()\">Ask</button><a href=# onclick=window.open(url)>Show</a>")
+    )
+    client.click("text=Ask")
+    client.handle_dialog("accept", "maria")
+    client.switch_tab(client.click("text=Show")["new_tabs"][0]["target_id"])
+    client.table("table")
+    client.save_skill("people/show", params={"who": "maria"})
+    assert client.call("people/show", who="peter") == [{"name": "peter"}]
+
+
+@pytest.mark.parametrize("how", ["keys", "script"])
+def test_a_password_is_not_stored_however_it_was_entered(bh, client, site, how):
+    site.add("/set", "", status=302, headers={"Location": site.page("Changed")})
+    client.goto(site.page("<form method=post action=/set><input name=password type=password><button>Set</button>"))
+    if how == "keys":
+        client.click("input")
+        client.type_text(PASSWORD + "\n")
+    else:
+        client.js(f"document.forms[0].password.value = '{PASSWORD}'")
+        client.click("button")
+    assert client.save_skill("account/set")["usage"] == "bh account/set --" + (
+        "password PASSWORD" if how == "script" else "secret SECRET"
+    )
+    assert "rse/staple" not in on_disk(bh)
+    client.skill("run", "account/set", params={"password" if how == "script" else "secret": "other"})
+    assert [seen.body for seen in site.requests if seen.method == "POST"][-1] == b"password=other"
+
+
+def test_a_secret_is_typed_only_on_its_own_site(client, site):
+    form = "<input type=password aria-label=Password oninput=\"fetch('/typed')\">"
+    client.goto(site.add("/form", form))
+    client.fill_input("input", PASSWORD)
+    client.save_skill("account/type")
+    site.add("/form", "", status=302, headers={"Location": site.page(form, other_site=True)})
+    site.requests.clear()
+    failure("skill_step_failed", client.call, "account/type", password=PASSWORD)
+    assert "/typed" not in [seen.path for seen in site.requests]
+
+
+def test_heal_keeps_a_repair_only_after_the_run_succeeds(bh, client, site, editor):
+    client.goto(editor(SAVE + DELETE))
+    client.fill_input("#note", "first")
+    client.click("text=Save")
+    path = impatient(client.save_skill("notes/save", secrets={"text": "first"}))
+    before = path.read_bytes()
+    editor(DELETE + SAVE.replace(">Save", ">Keep"))
+    bh.fails("model_unavailable", "notes/save", "--text", PASSWORD, "--heal")
+
+    def pick(prompt):
+        return call("use_element", ref=prompt.ref("Keep"))
+
+    with StandIn(script(call("give_up", reason="Unclear."), pick, call("use_element", ref="e0"), pick)) as model:
+        healer = bh.having(**model.env("anthropic"))
+        assert "Unclear." in healer.fails("skill_step_failed", "notes/save", "--text", PASSWORD, "--heal")["error"]
+        site.add("/act", "", status=500)
+        healer.fails("skill_step_failed", "notes/save", "--text", PASSWORD, "--heal")
+        assert path.read_bytes() == before
+        site.add("/act", "{}", type="application/json")
+        healer("notes/save", "--text", PASSWORD, "--heal")
+        sent = model.received
+    assert "<secret>text</secret>" in sent and "rse/staple" not in sent + on_disk(bh)
+    client.call("notes/save", text="alone")
+    assert editor.pressed() == ["Save first", f"Save {PASSWORD}", f"Save {PASSWORD}", "Save alone"]
+
+
+def test_a_model_gets_two_tries_to_read_data_that_no_rule_can(bh, client, site):
+    site.route("/count", lambda request: request.reply(f"<p data-stock={len(request.path)}00>In stock</p>"))
+    client.goto(site.url + "/count?item=lamp")
+    save = ("save-skill", "shop/stock", "--param", "item=lamp", "--expect", '{"stock": 1600}')
+    bh.fails("skill_not_saved", *save)
+    wrong, right = (
+        call("read_with", code=f"({{stock: +document.querySelector('p').dataset.{key}}})") for key in ("x", "stock")
+    )
+    with StandIn(script(wrong, wrong, wrong, right)) as model:
+        helped = bh.having(**model.env("openai"))
+        helped.fails("skill_not_saved", *save)
+        assert helped(*save)["proven"]
+    assert client.call("shop/stock", item="kettle") == {"stock": 1800}
