@@ -424,6 +424,24 @@ class Methods:
         max_memory_mb: It is stopped when its memory grows past this.
         """
 
+    def save_skill(self, name: str, *, params: Mapping[str, str | int | float] | None = None, secrets: Mapping[str, str | int | float] | None = None, expect: Any = None, description: str = '', verify: bool = False, strategy: Literal['public', 'cookie', 'ui'] | None = None, first_step: int | None = None, skip: Sequence[int] | None = None, model: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Turn what was just done in this tab into a command that takes arguments and needs no model.
+
+        It is run once in a new tab, and saved only if it gives the same result. If one of the page's own requests gives
+        that result, the skill is that request. Passwords become arguments, and are not stored.
+
+        name: site/name.
+        params: The values that were typed or visited and are to be arguments: --param query=trio.
+        secrets: The same, for values that must not be stored.
+        expect: The data that it should give, or its first rows, as JSON. Default: what a last `table`, `read` or `js` gave; else the list or the table on the page.
+        description: What it is for.
+        verify: Run it even if that changes something on the site a second time.
+        strategy: Save it as this kind or not at all.
+        first_step: The number of the step that the task began with. A refusal lists the numbers.
+        skip: The numbers of steps to leave out.
+        model: The model that may repair it, if a model API is set up.
+        """
+
     def screenshot(self, path: str | PathLike[str] | None = None, *, full: bool = False, max_dim: int = 2000, selector: str | None = None, annotate: bool = False, format: Literal['png', 'jpeg', 'jpg', 'webp'] | None = None, base64: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Take a picture of the viewport, the whole page or one element.
 
@@ -466,6 +484,17 @@ class Methods:
         height: In CSS pixels.
         device_scale_factor: Device pixels to a CSS pixel.
         mobile: Lay the page out as a phone would.
+        """
+
+    def skill(self, action: Literal['list', 'show', 'run', 'check', 'remove'] = 'list', name: str | None = None, *, params: Mapping[str, str | int | float] | None = None, heal: bool = False, verify: bool = False, model: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> Any:
+        r"""List, show, run, check or remove saved skills. `bh site/name` is short for `bh skill run site/name`.
+
+        action: `check` runs it with its examples, unless it changes something on the site.
+        name: site/name. To `list`, a site.
+        params: Its arguments. Each is also a flag of its own: --query trio.
+        heal: If a step's element is gone, have a model find its successor. That is kept if the run succeeds.
+        verify: Have `check` run even a skill that changes something.
+        model: The model that heals.
         """
 
     @overload

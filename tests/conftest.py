@@ -6,7 +6,8 @@ import pytest
 from bh import connect
 from tests.support.chrome import Chrome
 from tests.support.cli import Bh
-from tests.support.models import StandIn
+from tests.support.library import Library
+from tests.support.models import NO_MODEL, StandIn
 from tests.support.operate import Operate
 from tests.support.site import Site
 
@@ -86,3 +87,14 @@ def operate(client, monkeypatch):
     with StandIn(None) as model:
         yield Operate(client, model, monkeypatch)
     assert [refusal for refusal in model.refusals if "reasoning_effort" not in refusal] == []
+
+
+@pytest.fixture
+def own_home(bh, tmp_path):
+    """`bh` starts with no saved skills and no model."""
+    bh.env = bh.having(BH_HOME=str(tmp_path / "home"), **NO_MODEL).env
+
+
+@pytest.fixture
+def library(site):
+    return Library(site)

@@ -1,28 +1,17 @@
 """Saving what was done in a tab as a skill, and running it with other arguments."""
 
 import json
-import os
 from pathlib import Path
-from urllib.parse import quote, quote_plus
 
 import pytest
 
-from bh import Error
-from tests.support.library import PASSWORD, SESSION, TOKEN, Library, titles
-from tests.support.models import NO_MODEL, StandIn, call, script
+from tests.support.library import PASSWORD
+from tests.support.models import StandIn, call, script
+from tests.support.skills import failure, on_disk, search
 
+pytestmark = pytest.mark.usefixtures("own_home")
 SAVE, DELETE = (f"<button onclick=\"send('{name}')\">{name}</button>" for name in ("Save", "Delete"))
 SEND = "<script>const send = (what) => fetch('/act', {method: 'POST', body: `${what} ${note.value}`})</script>"
-
-
-@pytest.fixture
-def bh(bh, tmp_path):
-    return bh.having(BH_HOME=str(tmp_path / "home"), **NO_MODEL)
-
-
-@pytest.fixture
-def library(site):
-    return Library(site)
 
 
 @pytest.fixture
@@ -35,14 +24,6 @@ def editor(site):
     site.add("/act", '{"ok": true}', type="application/json")
     serve.pressed = lambda: [seen.body.decode() for seen in site.requests if seen.path == "/act"]
     return serve
-
-
-def search(client, url, query, *, log_in=False):
-    client.goto(url)
-    if log_in:
-        client.fill_form({"label=User": "ada", "label=Password": PASSWORD}, submit=True)
-    client.fill_input("input", query)
-    client.press_key("Enter")
 
 
 def record_note(client, url, button="text=Save"):
@@ -59,62 +40,6 @@ def impatient(saved):
     skill["steps"][-1].setdefault("fields", {})["timeout"] = 1
     path.write_text(json.dumps(skill))
     return path
-
-
-def failure(code, run, *args, **fields):
-    with pytest.raises(Error) as caught:
-        run(*args, **fields)
-    assert caught.value.code == code, caught.value
-    return caught.value
-
-
-def on_disk(bh):
-    folders = [Path(bh.env[name]) for name in ("BH_HOME", "BH_TMP_DIR")]
-    return "".join(file.read_text(errors="replace") for top in folders for file in top.rglob("*") if file.is_file())
-
-
-def test_api_search_becomes_a_public_skill_that_runs_with_no_browser(bh, client, library):
-    search(client, library.url + "/search", "river")
-    expected = json.dumps([{"name": "River Songs", "by": "Okafor"}])
-    saved = bh("save-skill", "books/search", "--param", "query=river", "--expect", expected)
-    assert (saved["strategy"], saved["proven"], saved["rows"]) == ("public", True, 3)
-    assert saved["usage"] == "bh books/search --query QUERY"
-    alone = bh.having(BU_NAME="no-browser", BU_CDP_URL=None)
-    assert alone("books/search", "--query", "é #9") == [{"name": "Café #9", "by": "Moreau"}]
-    assert alone("skill", "run", "books/search", "--query=& rail?") == [{"name": "River & Rail?", "by": "Moreau"}]
-    assert alone("books/search", stdin='{"query": "no such book"}') == []
-    assert alone.ask({"meta": "ping"})["connected"] is False
-    assert [row["name"] for row in client.call("books/search", query="stone")] == titles("stone")
-    library.key = "results"
-    assert "/data/hits" in alone.fails("skill_step_failed", "books/search", "--query", "stone")["error"]
-
-
-def test_api_with_nothing_expected_the_list_on_the_page_is_found(client, library):
-    search(client, library.url + "/search", "river")
-    assert client.save_skill("books/search", params={"query": "river"})["strategy"] == "public"
-    assert [book["title"] for book in client.call("books/search", query="stone")] == titles("stone")
-
-
-@pytest.mark.parametrize("page", ["loans", "desk"])
-def test_api_behind_a_login_is_a_cookie_skill_that_stores_no_secret(bh, client, library, page):
-    search(client, f"{library.url}/{page}", "river", log_in=True)
-    saved = client.save_skill("books/mine", params={"query": "river"}, expect=titles("river"))
-    assert saved["strategy"] == "cookie"
-    assert ("tokens" in client.skill("show", "books/mine")["request"]) == (page == "desk")
-    assert client.call("books/mine", query="stone") == titles("stone")
-    library.log_out()
-    assert "--password" in failure("login_required", client.call, "books/mine", query="stone").hint
-    assert client.call("books/mine", query="stone", password=PASSWORD) == titles("stone")
-    for secret in (PASSWORD, quote(PASSWORD), quote_plus(PASSWORD), TOKEN, SESSION):
-        assert secret not in on_disk(bh) + json.dumps(saved)
-
-
-def test_api_data_that_no_request_holds_is_refused_and_the_old_skill_stays(client, library):
-    search(client, library.url + "/search", "river")
-    path = Path(client.save_skill("books/search", params={"query": "river"})["path"])
-    before = path.read_bytes()
-    failure("skill_not_saved", client.save_skill, "books/search", params={"query": "river"}, expect=[{"title": "Sea"}])
-    assert path.read_bytes() == before and os.listdir(path.parent) == [path.name]
 
 
 def test_a_list_in_plain_html_is_read_as_rows_and_the_tab_is_closed(client, chrome, library):
@@ -213,7 +138,9 @@ def test_a_change_that_the_site_refuses_is_a_failure(client, site, editor):
 def test_dialogs_and_new_tabs_are_replayed(client, site):
     site.add("/popup", "<script>document.write(`<table><tr><th>name<tr><td>${location.hash.slice(1)}`)</script>")
     client.goto(
-        site.page("<button onclick=\"url = '/popup#' + prompt()\">Ask</button><a href=# onclick=window.open(url)>Show</a>")
+        site.page(
+            "<button onclick=\"url = '/popup#' + prompt()\">Ask</button><a href=# onclick=window.open(url)>Show</a>"
+        )
     )
     client.click("text=Ask")
     client.handle_dialog("accept", "maria")

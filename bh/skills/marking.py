@@ -71,7 +71,10 @@ class Marker:
             return self.words(text)
         escape = "quoted" if text.startswith("role=") else "css"
         pieces = _SELECTOR_VALUES.split(text)
-        marked = "".join(self.mark(piece, lambda *_: (escape,)) if index % 2 else literal(piece) for index, piece in enumerate(pieces))
+        marked = "".join(
+            self.mark(piece, lambda *_: (escape,)) if index % 2 else literal(piece)
+            for index, piece in enumerate(pieces)
+        )
         if text.startswith(("xpath=", "//")) and marked != literal(text):
             raise Error("invalid_argument", "An argument cannot be part of an XPath.", "Use another selector.")
         return marked

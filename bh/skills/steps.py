@@ -52,7 +52,9 @@ def target_of(element: Element, marker: Marker) -> Target:
         return Target(element.role, name, marker.words(element.context))
     given = element.selector or ""
     hint = "" if element.role == "textbox" else hint_in(element.mark)  # an editor's hint comes from its text
-    if given.startswith(("text=", "label=")) or (given and not REF.fullmatch(given) and _selects_by_argument(given, marker)):
+    if given.startswith(("text=", "label=")) or (
+        given and not REF.fullmatch(given) and _selects_by_argument(given, marker)
+    ):
         return Target(element.role, name, selector=marker.selector(given))
     if element.name:
         return Target(element.role, name, selector=f"text={name}")
