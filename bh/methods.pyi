@@ -40,6 +40,13 @@ class Methods:
         wait_for: Also wait until this selector is visible.
         """
 
+    def clear_cookies(self, domain: str, *, name: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Delete the cookies of one domain and its subdomains. Other sites' stay.
+
+        domain: Such as example.com.
+        name: Only the cookie with this name.
+        """
+
     def click(self, selector: str | None = None, *, x: float | None = None, y: float | None = None, button: Literal['left', 'right', 'middle', 'back', 'forward'] = 'left', clicks: int = 1, modifiers: int = 0, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Click an element or a point, and show what changed.
 
@@ -63,6 +70,21 @@ class Methods:
         r"""Print a script that makes a shell complete bh's commands, flags and choices.
 
         shell: Your shell.
+        """
+
+    def configure_downloads(self, download_path: str | PathLike[str], *, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
+        r"""Choose the folder for the downloads that bh causes. The user's own go where they always did.
+
+        download_path: The folder, which is made if need be.
+        """
+
+    def console(self, text: str | None = None, *, type: Literal['log', 'debug', 'info', 'warning', 'warn', 'error'] | None = None, limit: int | None = None, reveal: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""List the tab's recent console messages and uncaught exceptions, oldest first. Repeats have a `count`.
+
+        text: Part of the message, in any letter case.
+        type: Its level. An uncaught exception is an error.
+        limit: How many of the newest to give. Default: about 8 KB of them.
+        reveal: Show secrets instead of masking them.
         """
 
     def create_browser(self, *, timeout: int | None = None, profileId: str | None = None, profileName: str | None = None, proxyCountryCode: str | None = '', browserScreenWidth: int | None = None, browserScreenHeight: int | None = None, allowResizing: bool | None = None, enableRecording: bool | None = None, customProxy: Mapping[str, Any] | None = None, daemon_name: str | None = None) -> dict[str, Any]:
@@ -123,6 +145,21 @@ class Methods:
         reveal: Show secrets instead of masking them.
         """
 
+    def emulate(self, *, color_scheme: Literal['light', 'dark'] | None = None, reduced_motion: bool | None = None, media: Literal['screen', 'print'] | None = None, locale: str | None = None, timezone: str | None = None, latitude: float | None = None, longitude: float | None = None, offline: bool | None = None, user_agent: str | None = None, reset: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Change what this tab believes of its surroundings. Settings add up, and the result lists those in force.
+
+        color_scheme: What the user prefers.
+        reduced_motion: Prefer less animation.
+        media: The CSS media type.
+        locale: Such as de-DE: the language that is asked for, and how numbers and dates are written.
+        timezone: Such as Europe/Berlin.
+        latitude: With `longitude`, the place. The site may then read it without asking.
+        longitude: In degrees east.
+        offline: Cut the tab off from the network.
+        user_agent: What the browser calls itself.
+        reset: First undo all earlier settings.
+        """
+
     def ensure_daemon(self, name: str | None = None, *, env: Mapping[str, str] | None = None, wait: float | None = None, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
         r"""Start the daemon if need be, and return once its browser answers.
 
@@ -168,6 +205,13 @@ class Methods:
 
         settle: Wait for the page to answer, and report what changed.
         wait_for: Also wait until this selector is visible.
+        """
+
+    def get_cookies(self, urls: Sequence[str] | None = None, *, all: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> list[dict[str, Any]]:
+        r"""Give the cookies that would be sent to some URLs, with their values.
+
+        urls: Default: those of the page and its frames.
+        all: Every cookie in this tab's jar.
         """
 
     def goto(self, url: str, *, wait: str = 'auto', settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
@@ -268,6 +312,12 @@ class Methods:
         r"""List the open tabs. `owner` is the name that opened or holds a tab, and null for the user's own.
 
         include_internal: Also list DevTools, extension pages and the browser's own popups.
+        """
+
+    def load_state(self, path: str | PathLike[str], *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Add the cookies and localStorage that `save-state` or Playwright has saved. Open pages need a `reload`.
+
+        path: The file to read.
         """
 
     def mcp(self, *, all: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> None:
@@ -391,16 +441,53 @@ class Methods:
         wait_for: Also wait until this selector is visible.
         """
 
+    def requests(self, url: str | None = None, *, type: Sequence[str] | None = None, method: str | None = None, status: int | None = None, failed: bool = False, details: bool = False, limit: int | None = None, reveal: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""List the tab's recent requests, oldest first. This is how to find a site's own API.
+
+        The log begins when bh first touches the tab: `reload` a page that was already open.
+
+        url: Part of the URL, or a glob with `*`.
+        type: `api` (xhr, fetch and eventsource), document, script, image and so on.
+        method: Such as POST.
+        status: The HTTP status.
+        failed: Only those that got no answer, or a status of 400 or over.
+        details: Add the headers, and the body that was sent.
+        limit: How many of the newest to give. Default: about 10 KB of them.
+        reveal: Show secrets instead of masking them.
+        """
+
     def resolve_profile_name(self, name: str, *, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
         r"""Give the id of the one cloud profile that has this name.
 
         name: The profile's name.
         """
 
+    def response_body(self, request_id: str, *, max_bytes: int = 20000, path: str | PathLike[str] | None = None, reveal: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Give the body that a request was answered with. One that is long or is no text is saved to `path`.
+
+        request_id: From `requests` or `wait-for-response`.
+        max_bytes: The most to give in `body`.
+        path: Save the whole body here. Default: a new file under BH_TMP_DIR, if `body` is not all of it.
+        reveal: Show secrets instead of masking them.
+        """
+
     def restart_daemon(self, name: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
         r"""Replace the daemon with a new one, which carries on in the same browser and tabs.
 
         name: The daemon; the same as daemon_name.
+        """
+
+    def route(self, url: str, *, abort: bool = False, status: int | None = None, body: str | Mapping[str, Any] | Sequence[Any] | None = None, file: str | PathLike[str] | None = None, content_type: str | None = None, headers: Mapping[str, str | int] | None = None, method: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Make this tab's requests for some URLs fail, or answer them with a canned reply. The newest route wins.
+
+        url: Part of the URL, or a glob with `*`.
+        abort: Make them fail.
+        status: The reply's status. Default: 200.
+        body: The reply: text, or an object or a list to send as JSON.
+        file: A file to reply with instead.
+        content_type: Default: by the file's name, or by what the body looks like.
+        headers: More headers of the reply.
+        method: Only requests with this method.
         """
 
     def run(self, file: str | None = None, args: Sequence[str] | None = None, *, code: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> None:
@@ -424,6 +511,15 @@ class Methods:
         max_memory_mb: It is stopped when its memory grows past this.
         """
 
+    def save_har(self, path: str | PathLike[str] | None = None, *, url: str | None = None, bodies: bool = True, reveal: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Save the tab's recent requests as a HAR file.
+
+        path: Where to save it. Default: a new file under BH_TMP_DIR.
+        url: Only those with this in their URL, or that fit this glob.
+        bodies: Include the response bodies that the browser still has.
+        reveal: Show secrets instead of masking them.
+        """
+
     def save_skill(self, name: str, *, params: Mapping[str, str | int | float] | None = None, secrets: Mapping[str, str | int | float] | None = None, expect: Any = None, description: str = '', verify: bool = False, strategy: Literal['public', 'cookie', 'ui'] | None = None, first_step: int | None = None, skip: Sequence[int] | None = None, model: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Turn what was just done in this tab into a command that takes arguments and needs no model.
 
@@ -440,6 +536,17 @@ class Methods:
         first_step: The number of the step that the task began with. A refusal lists the numbers.
         skip: The numbers of steps to leave out.
         model: The model that may repair it, if a model API is set up.
+        """
+
+    def save_state(self, path: str | PathLike[str], *, domains: Sequence[str] | None = None, all: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Save cookies and localStorage, in Playwright's storage-state format. The file holds logins: keep it private.
+
+        It has the localStorage of the sites that bh has been to. From the user's everyday browser it has only those
+        sites' cookies too, and from any other all of them.
+
+        path: The file to write.
+        domains: Only these sites, with their subdomains.
+        all: Every site's cookies, from the everyday browser too.
         """
 
     def screenshot(self, path: str | PathLike[str] | None = None, *, full: bool = False, max_dim: int = 2000, selector: str | None = None, annotate: bool = False, format: Literal['png', 'jpeg', 'jpg', 'webp'] | None = None, base64: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
@@ -475,6 +582,12 @@ class Methods:
         option: A label or a value; several, for a multiple select.
         settle: Wait for the page to answer, and report what changed.
         wait_for: Also wait until this selector is visible.
+        """
+
+    def set_cookies(self, cookies: Sequence[Mapping[str, Any]], *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Set cookies in this tab's jar. It takes what `get-cookies` gives.
+
+        cookies: Each has `name`, `value`, and `url` or `domain` (default: the page's); and may have `path`, `expires` (seconds since 1970), `httpOnly`, `secure` and `sameSite`.
         """
 
     def set_viewport(self, width: int | None = None, height: int | None = None, *, device_scale_factor: float | None = None, mobile: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
@@ -586,6 +699,12 @@ class Methods:
         selector: Focus this first.
         settle: Wait for the page to answer, and report what changed.
         wait_for: Also wait until this selector is visible.
+        """
+
+    def unroute(self, url: str | None = None, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Remove a route of this tab, or all of them.
+
+        url: Exactly as it was given to `route`.
         """
 
     def upload_file(self, selector: str, files: Sequence[str | PathLike[str]], *, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:

@@ -45,6 +45,7 @@ CODES: dict[str, tuple[bool, str]] = {
     "tls_error": (False, "The site's certificate is not trusted. Tell the user; do not work around it."),
     "target_unreachable": (True, "Check that the server is running at that address."),
     "http_error": (False, "Check the URL, and whether it needs a login."),
+    "body_unavailable": (False, "Make the page send the request again, or get its URL with `bh fetch --logged-in`."),
     "js_error": (False, "Fix the script. What it did before it threw stays done."),
     "script_error": (False, "Fix the script at `line`. What it did before that stays done."),
     "cdp_error": (False, "Check the method and its parameters against the DevTools protocol."),

@@ -5,6 +5,8 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from bh_client.errors import Error
+
 
 def _folder(env: Mapping[str, str], variable: str, kind: str, parts: tuple[str, ...]) -> Path:
     if chosen := env.get(variable):
@@ -30,6 +32,23 @@ def home(env: Mapping[str, str], *parts: str) -> Path:
 
 def fresh_name(suffix: str = "") -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}{suffix}"
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    """A text file that a caller names, however an editor or a shell has saved it."""
+    from json import detect_encoding
+
+    # A pipe could block the daemon, and /dev/stdin would be its own.
+    if not path.is_file() or path.parts[1:2] in (("dev",), ("proc",)):
+        problem = f"{path} is not a regular file." if path.exists() else f"There is no file {path}."
+        raise Error("invalid_argument", problem, "Give a saved file. A relative path starts from your directory.")
+    if path.stat().st_size > most_bytes:
+        raise Error("too_large", f"{path} has over {most_bytes >> 20} MiB.")
+    data = path.read_bytes()
+    try:
+        return data.decode(detect_encoding(data))
+    except UnicodeError as exc:
+        raise Error("invalid_argument", f"{path} is not Unicode text: {exc}.", "Save it as UTF-8.") from None
 
 
 def write_whole(path: Path, data: bytes) -> None:

@@ -1,13 +1,18 @@
 """Hiding secrets in whatever leaves the daemon: URLs, headers, bodies and messages."""
 
 import re
+from decimal import Decimal
+from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 MASK = "***"
 
 _SECRET_NAME = re.compile(
-    r"passw|passphrase|secret|token(?!s|iz)|api[-_.]?key|access[-_.]?key|private[-_.]?key|authoriz|credential"
-    r"|cookie|signature|csrf|xsrf|sess(ion)?[-_.]?(id|key)|card[-_.]?n(um|o)"
+    r"passw|passphrase|passcode|secret|token(?!s|iz)|(api|access|private|auth|app|subscription|functions)[-_.]?key"
+    r"|authoriz|authentication|(?<!allow-)credential|cookie|signature|csrf|xsrf|sess(ion)?[-_.]?(id|key)"
+    r"|card[-_.]?n(um|o)|code[-_]?verifier|saml(response|request)"
     r"|(^|[-_.\[])(auth|pass|pwd|pw|pin|otp|jwt|sig|sid|session|cvv|cvc)($|[-_.\]\d])",
     re.IGNORECASE,
 )
@@ -17,10 +22,27 @@ _PAIR = re.compile(r"(?:^|(?<=[?&#;\s]))([\w.%\[\]-]{1,64})=([^&#;\s\"'<>]+)")
 _ENCODED_PAIR = re.compile(r"(%3F|%26)([\w.-]{1,64})%3D(?:(?!%26|%23)[^&#\s\"'<>])+", re.IGNORECASE)
 _JSON_PAIR = re.compile(r'"([\w.-]{1,64})"(\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|\d+)')
 _HEADER_LINE = re.compile(r"(?m)^([\w-]{1,64}): .+")
+_QUOTED_PAIR = re.compile(r"""(?<![\w-])([\w-]{1,64})(['"]?\s{0,3}[:=]\s{0,3})(['"])(?:(?!\3)[^\\\n]|\\.){1,4096}\3""")
+_ESCAPED_PAIR = re.compile(r'\\"([\w.-]{1,64})(\\":\s?)\\"(?:[^"\\]|\\[^"])*\\"')  # JSON inside a string
+_FORM_PART = re.compile(r'(\bname="([^"\r\n]{1,200})"\r\n\r\n).*?(?=\r\n--|\Z)', re.DOTALL)
+_FIELD_TAG = re.compile(r"<(?:input|meta)\b[^<>]*>", re.IGNORECASE)
+_FIELD_NAME = re.compile(r"""\s(?:name|id|type)=["']?([^\s"'>]+)""", re.IGNORECASE)
+_FIELD_VALUE = re.compile(r"""(\s(?:value|content)=)(?:"[^"]*"|'[^']*'|[^\s>]+)""", re.IGNORECASE)
+_ELEMENT = re.compile(r"(<((?:\w{1,20}:)?[\w-]{1,64})>)[^<]+(?=</)")
 _BEARER = re.compile(r"\bBearer [\w.~+/=-]{6,}|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*")
 
 
+# Numbers keep every digit.
+_read_json = msgspec.json.Decoder(float_hook=Decimal).decode
+_write_json = msgspec.json.Encoder(decimal_format="number").encode
+
+
 def is_secret(name: str) -> bool:
+    return _is_secret(name[:200])
+
+
+@lru_cache(4096)
+def _is_secret(name: str) -> bool:
     return _SECRET_NAME.search(name) is not None
 
 
@@ -34,11 +56,31 @@ def mask(value: Any) -> Any:
         return value
     name = value.get("name")
     # A header as {name, value}, or a cookie.
-    secret_pair = isinstance(name, str) and (is_secret(name) or "domain" in value)
+    secret_pair = isinstance(name, str) and (is_secret(name) or ("domain" in value and "path" in value))
     return {
         key: _hide(item) if is_secret(key) or (secret_pair and key == "value") else mask(item)
         for key, item in value.items()
     }
+
+
+def mask_body(text: str) -> str:
+    """A request's or a response's body: JSON, a form, markup or a script. One with no secret is left as it is."""
+    try:
+        masked = mask(data := _read_json(text))
+        return text if masked == data else _write_json(masked).decode()
+    except (msgspec.DecodeError, RecursionError):
+        pass
+    text = _FORM_PART.sub(lambda m: m[1] + MASK if is_secret(m[2]) else m[0], text)
+    text = _FIELD_TAG.sub(_mask_field, text)
+    text = _ELEMENT.sub(lambda m: m[1] + MASK if is_secret(m[2]) else m[0], text)
+    text = _ESCAPED_PAIR.sub(lambda m: f'\\"{m[1]}{m[2]}\\"{MASK}\\"' if is_secret(m[1]) else m[0], text)
+    text = _QUOTED_PAIR.sub(lambda m: f"{m[1]}{m[2]}{m[3]}{MASK}{m[3]}" if is_secret(m[1]) else m[0], text)
+    return _mask_text(text)
+
+
+def _mask_field(tag: re.Match[str]) -> str:
+    secret = any(map(is_secret, _FIELD_NAME.findall(tag[0])))
+    return _FIELD_VALUE.sub(rf'\1"{MASK}"', tag[0]) if secret else tag[0]
 
 
 def _hide(value: Any) -> Any:

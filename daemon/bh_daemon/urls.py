@@ -42,6 +42,17 @@ def complete(typed: str, schemes: tuple[str, ...] = ("http", "https")) -> str:
     return url
 
 
+def origin(url: str) -> str | None:
+    """As `location.origin` spells it. None unless the URL is http or https."""
+    try:
+        parts = urlsplit(url)
+        usual_port, port = {"http": 80, "https": 443}[parts.scheme], parts.port
+    except (KeyError, ValueError):
+        return None
+    host = f"[{parts.hostname}]" if ":" in (parts.hostname or "") else parts.hostname
+    return f"{parts.scheme}://{host}" + ("" if port in (None, usual_port) else f":{port}")
+
+
 def matches(pattern: str, url: str) -> bool:
     """A substring or, if it has a `*`, a glob over the whole URL. `?` is always itself."""
     if "*" not in pattern:

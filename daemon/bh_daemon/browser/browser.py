@@ -102,6 +102,12 @@ class Browser:
         self.report_downloads(context)
         return context
 
+    async def isolated_context(self, tab: Tab) -> str | None:
+        """The tab's context, unless that is a profile's own, which CDP cannot name."""
+        context: str | None = self.targets[tab.id].get("browserContextId")
+        made = (await self.connection.post("Target.getBrowserContexts"))["browserContextIds"]
+        return context if context in made else None
+
     def report_downloads(self, context: str) -> None:
         self.connection.notify("Browser.setDownloadBehavior", _REPORT_DOWNLOADS | {"browserContextId": context})
 

@@ -41,3 +41,8 @@ class Budget:
             return False
         self.left -= cost
         return True
+
+
+def head(text: str, size: int) -> str:
+    """As much of the start as fits in `size` bytes."""
+    return text[:size].encode()[:size].decode(errors="ignore")

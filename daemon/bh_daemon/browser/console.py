@@ -1,8 +1,10 @@
 """A tab's console, as DevTools shows it: the page's own messages, uncaught exceptions and the browser's."""
 
 import re
+from itertools import groupby
 
-from bh_daemon.browser.events import Event
+from bh_daemon import masking
+from bh_daemon.browser.events import Event, EventLog
 from bh_daemon.browser.frames import thrown_text
 from bh_daemon.browser.previews import shown
 from bh_daemon.cdp.connection import Json
@@ -25,6 +27,16 @@ def message(event: Event) -> Json | None:
         case _:
             return None
     return {"type": kind, "text": text if len(text) <= _MAX_TEXT else text[:_MAX_TEXT] + "…"}
+
+
+def since(events: EventLog, mark: int, reveal: bool) -> list[Json]:
+    """The messages after a mark. One that is repeated at once is listed once, with a `count`."""
+    found = []
+    for each, repeats in groupby(filter(None, map(message, events.since(mark)))):
+        count = len(list(repeats))
+        text = each["text"] if reveal else masking.mask_body(each["text"])
+        found.append(each | {"text": text} | ({"count": count} if count > 1 else {}))
+    return found
 
 
 def _formatted(arguments: list[Json]) -> str:

@@ -121,6 +121,9 @@ class Tab:
         await self.session.post(method, params)
         self._wanted[method] = params, in_frames
 
+    def wanted(self, method: str) -> Json:
+        return self._wanted.get(method, ({}, False))[0]
+
     def unwant(self, method: str) -> None:
         self._wanted.pop(method, None)
 
@@ -224,7 +227,9 @@ class Tab:
         session, method, params = self.sessions[message.session or ""], message.method, message.params
         if method == "Log.entryAdded" and params["entry"]["source"] == "violation":
             self._count_timer(params["entry"]["text"])
-        elif method not in ("Page.screencastFrame", "Network.dataReceived"):
+        elif method == "Network.dataReceived":
+            self.traffic.apply(session, method, params)
+        elif method != "Page.screencastFrame":
             if method != "Runtime.bindingCalled" or params["name"] != scripts.BINDING:
                 self.events.add(message, raw)
             if method.startswith("Network."):

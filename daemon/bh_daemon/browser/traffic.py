@@ -1,13 +1,19 @@
 """A tab's requests: those under way, and a bounded record of the recent ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
 
+from bh_daemon import jsonio, urls
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.frames import Session
 from bh_daemon.cdp.connection import Json
 
 _MAX_KEPT = 1000
+_MAX_KEPT_BYTES = 4 << 20
 _MAX_URL = 8192
+_MAX_ORIGINS = 200
+_CALLS = frozenset({"Document", "XHR", "Fetch"})
 # What can change a page's words or controls when it arrives.
 _ANSWERS = frozenset({"Document", "XHR", "Fetch", "Script", "Stylesheet"})
 
@@ -26,6 +32,17 @@ class Request:
     answered: int = 0  # the mark of its response
     failure: str | None = None
     streams: bool = False  # an event stream, which has no end to wait for
+    began: float = 0  # on the wall clock
+    clock: float = 0  # the same moment on the browser's own
+    seconds: float | None = None
+    size: int = 0  # of the body so far, after decompression
+    mime_type: str = ""
+    earlier: "Request | None" = None  # the hop that redirected to this one
+    # Headers and the like, by event. As JSON, for its known size and the garbage collector's sake.
+    records: dict[str, bytes] = field(default_factory=dict)
+
+    def fits(self, url: str | None, method: str | None) -> bool:
+        return urls.matches(url or "", self.url) and self.method == (method or self.method).upper()
 
     @property
     def is_answer(self) -> bool:
@@ -40,6 +57,9 @@ class Traffic:
         self.last_change = 0
         self.socket_sent = 0
         self.socket_heard = 0
+        self.origins: dict[str, None] = {}  # of the documents that were loaded
+        self._early: dict[str, Json] = {}  # the headers as sent may be reported before their request
+        self._bytes = 0
 
     def since(self, mark: int) -> list[Request]:
         return [request for request in self.recent.values() if request.mark > mark]
@@ -61,23 +81,29 @@ class Traffic:
             self.socket_sent = next_mark()
         elif method == "Network.webSocketFrameReceived":
             self.socket_heard = next_mark()
+        elif method.endswith("ExtraInfo"):
+            self._note_wire_headers(params)
         elif (request := self.open.get(params.get("requestId", ""))) is None:
             return
+        elif method == "Network.dataReceived":
+            request.size += params["dataLength"]
         elif method == "Network.responseReceived":
-            request.session, request.status = session, params["response"]["status"]
-            request.answered = next_mark()
-            request.streams = params["response"]["mimeType"] == "text/event-stream"
+            request.session = session
+            self._answer(request, params["response"])
         elif method in ("Network.loadingFinished", "Network.loadingFailed"):
             request.failure = params.get("errorText")
+            request.seconds = params["timestamp"] - request.clock
             self._end(request)
 
     def _begin(self, session: Session, params: Json) -> None:
         sent = params["request"]
         if not params["loaderId"]:  # a worker's script, whose end is reported to the worker
             return
-        if "redirectResponse" in params and (hop := self.recent.pop(params["requestId"], None)):
-            hop.status, hop.answered = params["redirectResponse"]["status"], next_mark()
-            self.recent[f"{hop.id}:{hop.mark}"] = hop
+        if hop := self.recent.pop(params["requestId"], None):  # a redirect reuses the id
+            hop.id, hop.seconds, hop.earlier = f"{hop.id}:{hop.mark}", params["timestamp"] - hop.clock, None
+            self.recent[hop.id] = hop
+            if "redirectResponse" in params:
+                self._answer(hop, params["redirectResponse"])
         request = Request(
             params["requestId"],
             session,
@@ -87,16 +113,58 @@ class Traffic:
             params.get("type", "Other"),
             sent["method"],
             sent["url"][:_MAX_URL],
+            began=params["wallTime"],
+            clock=params["timestamp"],
+            earlier=hop,
         )
         self.last_change = request.mark
-        for requests in (self.recent, self.open):
-            requests.pop(request.id, None)  # a redirect reuses the id
-            requests[request.id] = request
-            while len(requests) > _MAX_KEPT:
-                del requests[next(iter(requests))]
+        self.open.pop(request.id, None)
+        self.recent[request.id] = self.open[request.id] = request
+        _trim(self.open, _MAX_KEPT)
+        self._record(request, "request", {key: sent.get(key) for key in ("headers", "postData", "hasPostData")})
+        if early := self._early.pop(request.id, None):
+            self._record(request, "sent", early)
+        if request.type == "Document" and (origin := urls.origin(request.url)):
+            self.origins[origin] = self.origins.pop(origin, None)
+            _trim(self.origins, _MAX_ORIGINS)
+
+    def _answer(self, request: Request, response: Json) -> None:
+        request.status, request.answered, request.mime_type = response["status"], next_mark(), response["mimeType"]
+        request.streams = request.mime_type == "text/event-stream"
+        kept = ("headers", "statusText", "protocol", "remoteIPAddress", "remotePort", "timing")
+        self._record(request, "response", {key: response[key] for key in kept if key in response})
+
+    def _note_wire_headers(self, params: Json) -> None:
+        """These have the cookies, which the page's own report of a request lacks."""
+        kind = "received" if "statusCode" in params else "sent"
+        request = self.recent.get(params["requestId"])
+        hop = request and request.earlier
+        if hop and kind not in hop.records and hop.id in self.recent and params.get("statusCode") in (None, hop.status):
+            request = hop
+        if request and kind not in request.records:
+            self._record(request, kind, params["headers"])
+        elif kind == "sent":
+            self._early[params["requestId"]] = params["headers"]
+            _trim(self._early, 100)
+
+    def _record(self, request: Request, kind: str, data: Json) -> None:
+        if self.recent.get(request.id) is request and kind not in request.records:
+            request.records[kind] = jsonio.encode(data)
+            self._bytes += len(request.records[kind])
+        while len(self.recent) > _MAX_KEPT or self._bytes > _MAX_KEPT_BYTES:
+            # Pictures and the like go first: they must not push out the calls to a site's API.
+            oldest = list(islice(self.recent.values(), 50))
+            dropped = self.recent.pop(next((each for each in oldest if each.type not in _CALLS), oldest[0]).id)
+            self._bytes -= sum(map(len, dropped.records.values()))
+            dropped.records.clear()
 
     def _end(self, request: Request) -> None:
         del self.open[request.id]
         self.last_change = next_mark()
         if request.is_answer:
             self.last_answer = self.last_change
+
+
+def _trim(entries: dict[str, Any], most: int) -> None:
+    while len(entries) > most:
+        del entries[next(iter(entries))]

@@ -1,6 +1,7 @@
 """An operation as a click command, and its shell arguments as fields."""
 
 import re
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -126,7 +127,13 @@ def _value(op: Operation, field: Field, words: list[str]) -> Any:
     """Numbers and booleans stay text here: validation reads them, as it does at every door."""
     word = words[-1]
     if dict in field.kinds and not field.kinds & _TEXT_KINDS:
-        return {key: value for item in words for key, value in _pairs(op, field, item).items()}
+        pairs = [pair for item in words for pair in _pairs(op, field, item).items()]
+        if len(merged := dict(pairs)) < len(pairs):
+            twice = next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+            raise Error("invalid_argument", f"{field.name}: {twice} is given twice.", op.usage_hint)
+        return merged
+    if field.name in op.verbatim:
+        return word
     if list in field.kinds and len(words) > 1:
         return words
     if field.kinds & {list, dict, Any} and (Any in field.kinds or word.lstrip().startswith(("[", "{"))):

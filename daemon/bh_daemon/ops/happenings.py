@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 
 from bh_client.errors import Error
 from bh_daemon import masking, urls
-from bh_daemon.browser import console
+from bh_daemon.browser import console, netlog
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.tab import Tab
 from bh_daemon.browser.traffic import Request
@@ -58,17 +58,8 @@ def _matched(event: Json, reveal: bool) -> Json:
     return {"matched": True, "event": event if reveal else masking.mask(event)}
 
 
-def _described(request: Request) -> Json:
-    outcome = {"status": request.status} if request.status else {"failure": request.failure} if request.failure else {}
-    return {"request_id": request.id, "method": request.method, "url": request.url, "type": request.type, **outcome}
-
-
 def _brief(request: Request) -> str:
     return f"{request.method} {masking.shown_url(request.url)[:150]} ({request.status or request.failure or 'open'})"
-
-
-def _is_for(request: Request, url: str | None, method: str | None) -> bool:
-    return urls.matches(url or "", request.url) and request.method == (method or request.method).upper()
 
 
 @operation(agent=True)
@@ -84,9 +75,9 @@ async def wait_for_request(
     """
     tab = await call.tab()
     found = await first(
-        call, tab, "matching request", tab.traffic.since, lambda request: _is_for(request, url, method), _brief
+        call, tab, "matching request", tab.traffic.since, lambda request: request.fits(url, method), _brief
     )
-    return _matched(_described(found), reveal)
+    return _matched(netlog.summary(found), reveal)
 
 
 @operation(agent=True)
@@ -107,9 +98,9 @@ async def wait_for_response(
         return [request for request in tab.traffic.recent.values() if max(request.answered, request.mark) > mark]
 
     def fits(request: Request) -> bool:
-        return bool(request.answered) and status in (None, request.status) and _is_for(request, url, method)
+        return bool(request.answered) and status in (None, request.status) and request.fits(url, method)
 
-    return _matched(_described(await first(call, tab, "matching response", since, fits, _brief)), reveal)
+    return _matched(netlog.summary(await first(call, tab, "matching response", since, fits, _brief)), reveal)
 
 
 @operation(agent=True)

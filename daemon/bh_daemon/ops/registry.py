@@ -49,6 +49,9 @@ _MODULES = (
     "waiting",
     "happenings",
     "events",
+    "network",
+    "storage",
+    "emulation",
     "raw",
     "cloud",
     "record",
@@ -141,6 +144,7 @@ class Operation:
     plain: bool = False  # a string result is printed as it is, not as JSON
     reads_stdin: bool = True  # False for a local operation that has its own use for stdin
     positions: Callable[[Sequence[Any]], Sequence[str]] | None = None  # if they depend on the values
+    verbatim: tuple[str, ...] = ()  # fields that take text or JSON, whose shell text is never parsed
     fields_of: Callable[..., Any] | None = None  # the operation whose fields its `**fields` takes
 
     @cached_property

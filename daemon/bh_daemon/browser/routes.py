@@ -1,0 +1,120 @@
+"""Stopping a tab's requests on their way, to answer, refuse or change them."""
+
+import re
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from bh_client.errors import Error
+from bh_daemon import jsonio, urls
+from bh_daemon.browser import netlog
+from bh_daemon.browser.frames import Session
+from bh_daemon.browser.tab import Tab
+from bh_daemon.cdp.connection import Json
+
+Verdict = tuple[str, Json]  # a method of the Fetch domain, and its parameters
+ABORT: Verdict = "failRequest", {"errorReason": "Failed"}
+
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+
+
+def checked_pairs(kind: str, pairs: Mapping[str, object] | None) -> dict[str, str]:
+    """Headers or cookies, none of which can smuggle in another. A message never repeats a value."""
+    checked = {name.strip(): str(value).strip() for name, value in (pairs or {}).items()}
+    for name, value in checked.items():
+        if not _TOKEN.fullmatch(name):
+            raise Error("invalid_argument", f"{name[:40]!r} is not a valid {kind} name.")
+        if _CONTROL.search(value):
+            raise Error("invalid_argument", f"The {kind} {name} holds a line break or a control character.")
+    return checked
+
+
+def as_body(value: object, otherwise: str) -> tuple[bytes, str]:
+    """Text as it is, or anything else as JSON; and the content type that it seems to have."""
+    data = value.encode() if isinstance(value, str) else jsonio.encode(value)
+    looks = {b"{": "application/json", b"[": "application/json", b"<": "text/html; charset=utf-8"}
+    return data, looks.get(data.lstrip()[:1], otherwise)
+
+
+def listed(headers: Iterable[tuple[str, str]]) -> list[Json]:
+    return [{"name": name, "value": value} for name, value in headers]
+
+
+def fulfil(status: int, headers: Iterable[tuple[str, str]], body: bytes) -> Verdict:
+    reply = {"responseCode": status, "responseHeaders": listed(headers), "body": b64encode(body).decode()}
+    return "fulfillRequest", reply | {"responsePhrase": "OK" if status == 200 else "Routed"}
+
+
+@dataclass(eq=False)
+class Rule:
+    patterns: list[Json]  # which requests Chrome is to stop for it
+    decide: Callable[[Json], Verdict | None]  # None leaves the request to the next rule
+
+
+class Route(Rule):
+    """A caller's rule: requests for some URLs fail, or get a canned reply."""
+
+    def __init__(self, url: str, method: str | None, reply: tuple[int, dict[str, str], bytes] | None) -> None:
+        super().__init__([{"urlPattern": "*" + re.sub(r"[?\\]", r"\\\g<0>", url) + "*"}], self._decide)
+        self.url, self.method, self.reply = url, method and method.upper(), reply
+        self.hits = 0
+
+    def _decide(self, paused: Json) -> Verdict | None:
+        request = paused["request"]
+        asked = {name.lower(): value for name, value in request["headers"].items()}
+        preflight = asked.get("access-control-request-method")
+        if "responseStatusCode" in paused or not urls.matches(self.url, request["url"]):
+            return None
+        if self.method not in (None, preflight or request["method"]):
+            return None
+        self.hits += not preflight
+        if self.reply is None:
+            return ABORT
+        # Without these, a page could not read a reply that stands in for another origin's.
+        allowed = {"Origin": asked["origin"], "Credentials": "true"} if "origin" in asked else {}
+        status, headers, body = (204, {}, b"") if preflight else self.reply
+        if preflight:
+            allowed |= {"Methods": preflight, "Headers": asked.get("access-control-request-headers", "")}
+        cors = {f"Access-Control-Allow-{name}": value for name, value in allowed.items()}
+        cors = {name: value for name, value in cors.items() if not netlog.header(headers, name.lower())}
+        return fulfil(status, (cors | headers).items(), body)
+
+
+class Rules:
+    """A tab's rules, which live among its listeners. The newest is asked first."""
+
+    def __init__(self, tab: Tab) -> None:
+        self.all: list[Rule] = []
+        self._tab = tab
+
+    @classmethod
+    def of(cls, tab: Tab) -> "Rules":
+        if (rules := next((each for each in tab.listeners if isinstance(each, cls)), None)) is None:
+            tab.listeners.append(rules := cls(tab))
+        return rules
+
+    @property
+    def routes(self) -> list[Route]:
+        return [rule for rule in self.all if isinstance(rule, Route)]
+
+    async def change(self, *, add: Iterable[Rule] = (), remove: Iterable[Rule] = ()) -> None:
+        gone = set(remove)
+        self.all = [rule for rule in self.all if rule not in gone] + list(add)
+        patterns = [pattern for rule in self.all for pattern in rule.patterns]
+        # Neither the cache nor a service worker may answer a request that has a route.
+        for method, switch in (("setCacheDisabled", "cacheDisabled"), ("setBypassServiceWorker", "bypass")):
+            if self._tab.wanted(f"Network.{method}").get(switch, False) != bool(self.routes):
+                await self._tab.want(f"Network.{method}", {switch: bool(self.routes)}, in_frames=True)
+        if patterns:
+            await self._tab.want("Fetch.enable", {"patterns": patterns}, in_frames=True)
+        else:
+            self._tab.unwant("Fetch.enable")
+            for session in self._tab.sessions.values():
+                session.notify("Fetch.disable")
+
+    def __call__(self, session: Session, method: str, params: Json) -> None:
+        if method == "Fetch.requestPaused" and self.all:
+            verdicts = filter(None, (rule.decide(params) for rule in reversed(self.all)))
+            verb, details = next(verdicts, ("continueRequest", {}))
+            session.notify(f"Fetch.{verb}", {"requestId": params["requestId"], **details})
