@@ -8,6 +8,8 @@ from bh_daemon.browser.sight import Sight
 
 _MARK_START = re.compile(r'(?<!\\)\[(?!img )[a-z]+ ["a-z]')
 
+_MARK = re.compile(r'(?<!\\)\[(?!img )[a-z]+(?: "((?:[^"\\]|\\.)*)")?(?: .*?)?? e[\d.]+\]')
+
 
 def clip(line: str, length: int) -> str:
     """Shorten a line. A control that the cut falls in keeps its ref."""
@@ -17,6 +19,18 @@ def clip(line: str, length: int) -> str:
     after_last_mark = max((found.end() for found in refs.NODE.finditer(head)), default=0)
     closing = refs.NODE.search(line, len(head)) if _MARK_START.search(head, after_last_mark) else None
     return f"{head}…(+{len(line) - len(head)} chars){closing[0] if closing else ''}"
+
+
+def clip_row(line: str, length: int) -> str:
+    """Every column counts for more than the last controls' refs, so those become plain words first."""
+    for mark in reversed(list(_MARK.finditer(line)) if length < len(line) < 50 * length else ()):
+        if len(line) > length:
+            line = line[: mark.start()] + (mark[1] or "") + line[mark.end() :]
+    return clip(re.sub(r"(?<=\S)  +", " ", line), length) if "|" in line else clip(line, length)
+
+
+def plain_words(line: str) -> str:
+    return _MARK.sub(r"\1", line)
 
 
 def without_refs(line: str) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bh_daemon.browser import refs
-from bh_daemon.browser.budget import Budget, clip, without_refs
+from bh_daemon.browser.budget import Budget, clip, clip_row, plain_words, without_refs
 from bh_daemon.browser.seats import Seats
 from bh_daemon.browser.sight import Sight
 
 _RUNS = re.compile(r"r+|o+")
 _NEAR_VIEWPORTS = 2
 _SKIP_NOTE_BYTES = 36
+_NOTED_SKIP = 3  # fewer lines are counted only in the closing note
 _MORE = "`bh snapshot --selector REF`, `bh find WORDS`, `bh scroll` or `bh snapshot --full`"
 
 
@@ -45,6 +46,11 @@ def _fold_runs(sight: Sight, gaps: list[int], rows: int) -> tuple[set[int], dict
     """The rows and options to leave out, and a note to stand in place of the first of each stretch."""
     folded: set[int] = set()
     notes = {}
+
+    def stands_out(line: int, start: int) -> bool:
+        chosen = sight.kinds[line] == "o" and " selected e" in sight.lines[line]
+        return chosen or (sight.zones[line] == "a" and sight.zones[start] != "a")
+
     for run in _RUNS.finditer(sight.kinds):
         start, end = run.span()
         if end - start <= rows + 4:
@@ -56,14 +62,14 @@ def _fold_runs(sight: Sight, gaps: list[int], rows: int) -> tuple[set[int], dict
         if table >= 0 and run[0][0] == "r":
             what = "rows: `bh table REF` gives all"
         for stretch in (range(start + 1, first), range(first + rows, end)):
-            folded.update(line for line in stretch if sight.zones[line] != "a" or sight.zones[start] == "a")
+            folded.update(line for line in stretch if not stands_out(line, start))
             if stretch:
                 notes[stretch[0]] = f"(… {len(stretch)} more {what})"
     return folded, notes
 
 
 def _fold_repeats(sight: Sight, earlier: Sight) -> tuple[set[int], dict[int, str]]:
-    """A site's menus, which the caller saw on the page before."""
+    """A site's menus, lists of options and help for fields, which the caller saw on the page before."""
     known = {without_refs(line) for line in earlier.shown}
     folded: set[int] = set()
     notes = {}
@@ -74,6 +80,12 @@ def _fold_repeats(sight: Sight, earlier: Sight) -> tuple[set[int], dict[int, str
             folded.update(stretch)
             sight.shown.update(sight.lines[line] for line in stretch)
             notes[stretch[0]] = f"(… {len(stretch)} menu lines as before)"
+    for line in (found.start() for found in re.finditer("[dl]", sight.kinds)):
+        if sight.lines[line] in known and line not in folded:
+            folded.add(line)
+            sight.shown.add(sight.lines[line])
+            if sight.kinds[line] == "l":
+                notes[line] = f"{sight.lines[line].partition(':')[0]} as before"
     return folded, notes
 
 
@@ -93,7 +105,13 @@ def within_budget(
     length = min(style.line_length, max(style.size // 4, 40))
 
     def text_of(line: int) -> str:
-        return notes.get(line) or clip(lines[line], length // 3 if sight.kinds[line] in "lr" else length)
+        shorten, share = {"r": (clip_row, 2), "l": (clip, 5)}.get(sight.kinds[line], (clip, 1))
+        return notes.get(line) or shorten(lines[line], length // share)
+
+    def distance(line: int) -> int:
+        """Menus wait until the content in view has had its turn, and out of view, words wait for controls."""
+        kind = sight.kinds[line]
+        return gaps[line] * (3 if kind == "p" else 1) + 200 * (zones[line] == "n") + sight.height * (kind == "d")
 
     budget = Budget(sight, seats, style.size)
     small = len(wanted) < style.size // 4 and sum(budget.cost(text_of(line)) for line in wanted) < style.size - 30
@@ -103,8 +121,7 @@ def within_budget(
         budget.left -= int(style.size * style.outline) + len(_MORE) + 100
         near = _NEAR_VIEWPORTS * sight.height
         ranked = [line for line in wanted if gaps[line] <= near or zones[line] in "ma"]
-        # Menus wait until the content in view has had its turn.
-        ranked.sort(key=lambda line: (zones[line] != "m", zones[line] != "a", gaps[line] + 200 * (zones[line] == "n")))
+        ranked.sort(key=lambda line: (zones[line] != "m", zones[line] != "a", distance(line)))
         chosen = _fill(ranked, wanted, text_of, budget)
     sight.shown.update(lines[line] for line in chosen)
 
@@ -116,14 +133,14 @@ def within_budget(
     position = 0
     for line in sorted(chosen.keys() - first):
         place = bisect_left(wanted, line)
-        if skipped := sum(each not in chosen for each in wanted[position:place]):
+        if (skipped := sum(each not in chosen for each in wanted[position:place])) >= _NOTED_SKIP:
             out.append(f"(… {skipped} lines)")
         position = place + 1
         out.append(chosen[line])
     if missing := len(wanted) - len(chosen):
         budget.left += int(style.size * style.outline)
         out += [f"(… {missing} of {len(lines)} lines are not shown: {_MORE})", *_outline(sight, chosen, budget)]
-    cut = bool(missing or notes) or any(text is not lines[line] for line, text in chosen.items())
+    cut = bool(missing or notes) or any(text != lines[line] for line, text in chosen.items())
     return sight.render(seats, "\n".join(out)), cut
 
 
@@ -148,7 +165,7 @@ def _outline(sight: Sight, chosen: dict[int, str], budget: Budget) -> list[str]:
             entries.append((len(hashes), line, hashes, words, node))
     kept = {}
     for _, line, hashes, words, node in sorted(entries):
-        title = re.sub(r'\[\w+ "((?:[^"\\]|\\.)*)".*? e[\d.]+\]', r"\1", words).replace('"', "'")
+        title = plain_words(words).replace('"', "'")
         if not budget.take(text := f'{hashes} [heading "{without_refs(title)[:60]}" e{node}]'):
             break
         kept[line] = text

@@ -127,7 +127,7 @@ async def seen(call: Call, tab: Tab, mark: int, settled: Settled, shows: Shows) 
     if busy:
         effects["busy"] = masking.mask(refs.render(seats, busy, settled.busy_in or sight.document))
 
-    signs, went = ({}, []) if earlier is None or new_page else changes.difference(earlier.lines, sight.lines)
+    signs, went = ({}, []) if earlier is None or new_page else changes.difference(earlier, sight)
     if (
         earlier is None
         or new_page

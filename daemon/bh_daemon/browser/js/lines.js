@@ -6,13 +6,14 @@ const PROSE_LENGTH = 25;
 class Lines {
   /** @type {string[]} */
   texts = [];
-  /** A letter a line: p plain, c has controls, h heading, t table, r row, o option, l list of options, f frame. */
+  /** A letter a line: p plain, d describes a field, c has controls, h heading, t table, r row, o option, l list of options, f frame. */
   kinds = "";
-  /** A letter a line: m in a dialog, a in an alert, n in navigation, . elsewhere. */
+  /** A letter a line: m in a dialog, a in an alert, n in navigation or beside the main content, . elsewhere. */
   zones = "";
   /** Where each line starts on the page. @type {any[]} */
   anchors = [];
   zone = ".";
+  describing = false;
   /** Above zero inside a row or a heading, whose blocks share one line. */
   joining = 0;
   #run = "";
@@ -77,7 +78,7 @@ class Lines {
     let text = "";
     for (const { before, mark } of marks) text += before + mark;
     text = (text + rest).trim();
-    if (text) this.push(prefix + text, kind || (!marks.length ? "p" : marks[0].role === "option" ? "o" : "c"), anchor);
+    if (text) this.push(prefix + text, kind || (!marks.length ? (this.describing && this.zone !== "a" ? "d" : "p") : marks[0].role === "option" ? "o" : "c"), anchor);
   }
 
   /** @param {{before: string, role: string}[]} marks @param {string} rest */

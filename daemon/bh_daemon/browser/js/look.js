@@ -54,10 +54,13 @@ function gapOfLine(anchor) {
 function gapsOf({ anchors, zones }) {
   const gaps = [];
   const far = 6 * innerHeight;
+  // A long form's buttons are wanted as soon as its first fields are.
+  const forms = all(document, "form").filter((form) => !gapOf(Element.prototype.getBoundingClientRect.call(form)));
+  const submits = new Set(forms.flatMap((form) => all(form, "[type=submit]").slice(-3)));
   while (gaps.length < anchors.length) {
     const line = gaps.length;
     const gap = gapOfLine(anchors[line]);
-    gaps.push(gap);
+    gaps.push(gap && submits.has(anchors[line]) ? 1 : gap);
     // On a long page, the lines between two that are far away are taken to be so too.
     const ahead = line + 24;
     if (gap > far && anchors.length > 1500 && zones[ahead] === zones[line] && gapOfLine(anchors[ahead]) > far) {

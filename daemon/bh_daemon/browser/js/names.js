@@ -109,7 +109,7 @@ function generatedText(el) {
 
 /** For a control with no name: whatever its markup says of its purpose. @param {El} el */
 function hintOf(el) {
-  const icon = el.querySelector("[title], [data-icon], use, img, i[class], svg[class], span[class]");
+  const icon = FIELD_ROLES.has(roleOf(el)) ? null : el.querySelector("[title], [data-icon], use, img, i[class], svg[class], span[class]");
   const fromIcon = ["title", "data-icon", "href", "xlink:href", "src", "class"].map((name) => icon?.getAttribute(name));
   const own = ["name", "id", "data-testid", "href"].map((name) => el.getAttribute(name));
   const found = [...fromIcon.slice(0, 2), ...own, ...fromIcon.slice(2), el.getAttribute("class")];

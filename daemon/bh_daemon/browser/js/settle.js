@@ -88,6 +88,12 @@ async function calm(quiet, limit) {
   }
 }
 
+/** With few elements or few words, a page that has just loaded may still be building itself. */
+function isSparse() {
+  const elements = document.getElementsByTagName("*");
+  return !elements[300] || (!elements[5000] && (document.body?.innerText.length ?? 0) < 1000);
+}
+
 /** @param {{quiet: number, limit: number, timersRun: number | null, look: object | null, onlyIfTouched: boolean}} options */
 async function settle(options) {
   if (options.onlyIfTouched && !before.touched) return null;
@@ -99,7 +105,7 @@ async function settle(options) {
     busy,
     timers,
     download: before.download,
-    sparse: document.getElementsByTagName("*")[300] === undefined,
+    sparse: isSparse(),
     field: readField(watched),
     sight: options.look && worthLooking ? look(options.look) : null,
   };

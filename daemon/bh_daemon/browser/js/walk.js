@@ -32,11 +32,16 @@ class Walk {
   /** Above zero where the text is already in a control's name. */
   #muted = 0;
   #cells = 0;
+  #hasMain = false;
+  /** @type {Set<Element | null>} */
+  #descriptions = new Set();
 
   /** @param {El | null} start */
   constructor(start) {
     if (!start) return;
     this.#enter(/** @type {Root} */ (start.getRootNode()));
+    this.#hasMain = start === document.documentElement && all(document, "main, [role=main]").some(isVisible);
+    if (this.#hasMain) this.lines.zone = "n";
     this.#visit(start, true, false);
     this.lines.end();
   }
@@ -46,6 +51,9 @@ class Walk {
     this.roots.push(root);
     for (const el of root.querySelectorAll(MARKED)) this.#marked.add(el);
     for (const el of root.querySelectorAll(ALERTS)) this.#alerts.add(el);
+    for (const el of root.querySelectorAll(":is(input, select, textarea, fieldset)[aria-describedby]")) {
+      for (const id of el.getAttribute("aria-describedby")?.split(" ") ?? []) this.#descriptions.add(root.getElementById?.(id));
+    }
   }
 
   /** @param {El} el @param {boolean} parentShown @param {boolean} inPointer the cursor is inherited */
@@ -87,6 +95,8 @@ class Walk {
     if (breaks) lines.end();
     else if (display !== "inline") lines.addSpace();
     lines.zone = zone;
+    const describes = block && this.#descriptions.has(el);
+    if (describes) lines.describing = true;
 
     if (!usable) this.#children(el, tag, style, shown, pointer);
     else if (CONTROL_ROLES.has(role)) this.#control(el, tag, role, style, shown, marked);
@@ -96,12 +106,14 @@ class Walk {
     if (breaks) lines.end();
     else if (display !== "inline") lines.addSpace();
     lines.zone = outerZone;
+    if (describes) lines.describing = false;
   }
 
   /** @param {El} el @param {string} role @param {string} outer */
   #zoneOf(el, role, outer) {
-    if (outer === "m" || role === "dialog" || role === "alertdialog") return "m";
+    if (outer === "m" || role === "dialog" || role === "alertdialog" || (role === "menu" && floats(el))) return "m";
     if (this.#alerts.has(el) && el.textContent.length < 600) return "a";
+    if (role === "main" && this.#hasMain) return ".";
     return outer === "." && NAVIGATION_ROLES.has(role) ? "n" : outer;
   }
 
@@ -144,7 +156,7 @@ class Walk {
     const seen = simple && content.seen === content.name ? name : squeeze(content.seen);
     let states = simple ? "" : statesOf(el, role);
     if (content.hasControls || seen.length > LONG_NAME) {
-      const wrapsOne = role === "clickable" && all(el, "a, button, label").some((inner) => squeeze(inner.textContent) === seen);
+      const wrapsOne = role === "clickable" && all(shadowOf(el) ?? el, "a, button, label").some((inner) => squeeze(contentOf(inner).seen) === seen);
       if (!wrapsOne) this.#mark(el, role, cut(name, 60), states);
       return this.#children(el, tag, style, shown, true);
     }
@@ -160,7 +172,8 @@ class Walk {
     const native = tag === "input" || tag === "textarea" || tag === "select";
     const opens = !native && !el.matches(DRAWN_EDITORS) && (role === "listbox" || el.querySelector("input, a[href], [role=option]"));
     const states = statesOf(el, role);
-    this.#mark(el, role, nameOf(el, role), opens ? states.replace(/ value="(?:[^"\\]|\\.)*"/, "") : states);
+    const listed = tag === "select" && !lines.joining && (el.multiple || el.size > 1);
+    this.#mark(el, role, nameOf(el, role), opens || listed ? states.replace(/ value="(?:[^"\\]|\\.)*"/, "") : states);
     if (opens) {
       lines.end();
       this.#children(el, tag, style, shown, false);
@@ -168,7 +181,7 @@ class Walk {
       lines.end();
       /** @type {El[]} */
       const options = [...el.options].filter((option) => !option.hidden);
-      if (el.multiple || el.size > 1) {
+      if (listed) {
         for (const option of options) {
           this.#mark(option, "option", squeeze(option.label), (option.selected ? " selected" : "") + (option.disabled ? " disabled" : ""));
           lines.end();
@@ -248,6 +261,9 @@ class Walk {
 const [firstChildOf, nextSiblingOf] = ["firstChild", "nextSibling"].map(
   (name) => /** @type {() => any} */ (Object.getOwnPropertyDescriptor(Node.prototype, name)?.get),
 );
+
+/** @param {El} el */
+const floats = (el) => [el, el.parentElement].some((each) => each && /absolute|fixed/.test(getComputedStyle(each).position));
 
 /** @param {string} role */
 const isStructure = (role) => SHOWN_ALONE.has(role) || /^(row|table|grid|treegrid|menu|dialog|alertdialog|main)$/.test(role);
