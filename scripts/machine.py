@@ -21,9 +21,9 @@ PYTHON_DOCS = Path("/usr/share/doc/python3/html")
 DEBIAN_PACKAGES = {
     "chromium": "chromium",
     "fish": "fish",
-    "jq": "jq",
     "fonts-noto-color-emoji": "/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf",
     "git": "git",
+    "jq": "jq",
     "nodejs": "node",
     "npm": "npm",
     "openbox": "openbox",
