@@ -19,7 +19,9 @@ def text_of(report):
 def test_the_report_shows_each_step_with_its_effect_and_picture(client, site, chrome):
     markup = "</dd><img src=/stolen onerror=document.title=1><script>document.title=2</script>$steps"
     escaped = markup.replace("<", "&lt;")
-    page = site.page(f"<title>{escaped}</title><input name=q><button onclick=\"this.after('Saved')\">Go</button>{escaped}")
+    page = site.page(
+        f"<title>{escaped}</title><input name=q><button onclick=\"this.after('Saved')\">Go</button>{escaped}"
+    )
     client.record("start")
     client.goto(page)
     client.fill_input("input", "lamp")
