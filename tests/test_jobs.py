@@ -30,6 +30,14 @@ def log_in(app):
     return form({"label=Username": app.username, "label=Password": app.password})
 
 
+@pytest.fixture
+def agent(own_daemon, tmp_path):
+    """On a new daemon, whose refs are as short as at the start of any job."""
+    caller = own_daemon.having(BH_TAB="job")
+    caller.cwd = tmp_path
+    return Agent(caller)
+
+
 @pytest.fixture(scope="module")
 def django():
     with apps.django_admin() as app:
@@ -42,8 +50,7 @@ def datasette():
         yield app
 
 
-def test_django_admin(bh, django):
-    agent = Agent(bh)
+def test_django_admin(agent, django):
     _, home = agent.turn(("new-tab", django.url, "--isolated"), log_in(django))
     (page,) = agent.turn(("click", ref_of(home, 'Add" in "Users')))
 
@@ -76,10 +83,9 @@ def test_django_admin(bh, django):
     assert agent.turns <= 7 and agent.bytes <= 13 * 1024
 
 
-def test_jupyterlab(bh):
+def test_jupyterlab(agent):
     cell = "import time\ndef rest():\n    time.sleep(3)\nrest()\nsum(range(101))"
     with apps.jupyterlab() as app:
-        agent = Agent(bh)
         (launcher,) = agent.turn(("new-tab", f"{app.url}lab?token={app.password}", "--isolated"))
         (notebook,) = agent.turn(("click", re.search(r'in "Notebook" (e\d+)', launcher)[1]))
         _, output, menu = agent.turn(
@@ -101,9 +107,8 @@ def test_jupyterlab(bh):
     assert agent.turns <= 5 and agent.bytes <= 6 * 1024
 
 
-def test_datasette(bh, datasette):
+def test_datasette(agent, datasette):
     query = "select product, count(*) as n\nfrom orders\nwhere status = 'pending'\ngroup by product"
-    agent = Agent(bh)
     (table,) = agent.turn(("goto", f"{datasette.url}shop/orders"))
     (facets,) = agent.turn(("click", ref_of(table, "status")))
     _, editor = agent.turn(("click", ref_of(facets, "pending")), ("click", "text=View and edit SQL"))
@@ -114,7 +119,7 @@ def test_datasette(bh, datasette):
 
     expected = [[product, str(count)] for product, count in datasette.query(query)]
     assert " | ".join(expected[0]) in result
-    with (bh.cwd / "pending.csv").open() as file:
+    with (agent.bh.cwd / "pending.csv").open() as file:
         assert list(csv.reader(file)) == [["product", "n"], *expected]
     print(f"Datasette: {agent.turns} turns, {agent.bytes} bytes")
     assert agent.turns <= 4 and agent.bytes <= 8 * 1024

@@ -88,12 +88,12 @@ def test_a_secret_is_in_no_log_or_file_unless_revealed(bh, site, visit):
     site.add("/hop", "", status=302, headers={"Location": f"/api?access_token={CANARY}"})
     visit(f"""<meta name=csrf-token content={CANARY}><input type=hidden value="{CANARY}" name=_token>
         <script>window.config = {{apiKey: '{CANARY}'}}</script>""")
-    bh("js", f"""const c = config.apiKey, form = new FormData(); form.set('password', c);
-        const headers = {{Authorization: 'Basic ' + c, 'X-Api-Key': c}};
-        for (const body of [JSON.stringify({{user: {{password: c}}}}), new URLSearchParams({{pwd: c}}), form])
-            await (await fetch('/api?token=' + c, {{method: 'POST', headers, body}})).text();
+    bh("js", """const c = config.apiKey, form = new FormData(); form.set('password', c);
+        const headers = {Authorization: 'Basic ' + c, 'X-Api-Key': c};
+        for (const body of [JSON.stringify({user: {password: c}}), new URLSearchParams({pwd: c}), form])
+            await (await fetch('/api?token=' + c, {method: 'POST', headers, body})).text();
         await (await fetch('/hop')).text(); await fetch('/missing?api_key=' + c);
-        console.log({{password: c}}); console.log('token=' + c); console.log(`{{"secret": "${{c}}"}}`); return 1
+        console.log({password: c}); console.log('token=' + c); console.log(`{"secret": "${c}"}`); return 1
     """)  # fmt: skip
 
     def everything(**reveal):

@@ -50,6 +50,7 @@ settings.configure(
         {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
         for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
     ],
+    PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"],  # the default takes a second a login
     # Cookies ignore ports, so two of these sites in one browser would log each other out.
     SESSION_COOKIE_NAME=f"sessionid{port}",
 )

@@ -26,7 +26,15 @@ def clip_row(line: str, length: int) -> str:
     for mark in reversed(list(_MARK.finditer(line)) if length < len(line) < 50 * length else ()):
         if len(line) > length:
             line = line[: mark.start()] + (mark[1] or "") + line[mark.end() :]
-    return clip(re.sub(r"(?<=\S)  +", " ", line), length) if "|" in line else clip(line, length)
+    return clip(_closed_up(line) if "|" in line else line, length)
+
+
+def plain_row(line: str) -> str:
+    return _closed_up(plain_words(line))
+
+
+def _closed_up(row: str) -> str:
+    return re.sub(r"(?<=\S)  +", " ", row).rstrip()
 
 
 def plain_words(line: str) -> str:

@@ -1,4 +1,4 @@
-"""The lines that appeared (+), changed or moved (~), got new refs (=) and went (-) between two sights of one document."""
+"""The lines that appeared (+), changed or moved (~), got new refs (=) and went (-) between two sights of a page."""
 
 from bisect import bisect_left
 from collections import defaultdict, deque
@@ -12,7 +12,7 @@ _SIZE = 2500
 _GONE_SIZE = 300  # what went is seldom what the caller needs
 _LINE_LENGTH = 500
 _ROWS = 10
-_REDRAWN = 5
+_REDRAWN = 3
 
 
 def _out_of_order(positions: list[int]) -> set[int]:
@@ -124,9 +124,8 @@ def describe(sight: Sight, seats: Seats, signs: dict[int, str], went: list[str])
 
     budget.left = _GONE_SIZE
     listed = 0
-    while listed < min(len(went), 3 if len(went) > 8 else 8) and budget.take(
-        text := f"- {clip(went[listed].strip(), 80)}"
-    ):
+    most = 8 if len(went) <= 8 else 1 if went[0].startswith(("[menu]", "[menu ", "[dialog")) else 3
+    while listed < min(len(went), most) and budget.take(text := f"- {clip(went[listed].strip(), 80)}"):
         out.append(text)
         listed += 1
     if listed < len(went):

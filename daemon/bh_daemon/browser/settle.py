@@ -14,6 +14,7 @@ from bh_daemon.cdp.connection import Json, SessionLost
 BOUND_SECONDS = 3.0
 MARGIN_SECONDS = 0.25  # kept back from a deadline, to report in
 _PARSE_SECONDS = 5.0
+_MAX_EXTENSIONS = 5
 _MAX_DOCUMENTS = 10  # a page that reloads itself for ever
 # A cancelled timer looks like one that is yet to run, so this is as long as a debounce can be.
 _TIMER_SECONDS = 1.1
@@ -65,12 +66,13 @@ class _Settling:
         self.tab, self.mark, self.latest, self.look = tab, since.mark, latest, look
         self.result = Settled()
         self.document_mark = since.mark
-        self.documents = 0
+        self.documents = self.extensions = 0
         self.timers_base, self.timers_set = since.timers_run, 0
         self.start()
 
     def start(self) -> None:
         self.timers_from = self.started = trio.current_time()
+        self.started_mark = next_mark()
         self.bound = min(self.started + BOUND_SECONDS, self.latest)
 
     @property
@@ -84,6 +86,14 @@ class _Settling:
             slow = next((request.url for request in self.tab.traffic.open.values() if not request.streams), "")
             return f"loading {slow[:200]}".strip()
         return None
+
+    def is_starting_up(self) -> bool:
+        """A new page whose scripts are still coming in has not yet arrived, in all but name."""
+        if not self.documents or self.extensions >= _MAX_EXTENSIONS or self.bound >= self.latest:
+            return False
+        return any(
+            each.type == "Script" and each.answered > self.started_mark for each in self.tab.traffic.recent.values()
+        )
 
     async def meet_document(self) -> None:
         tab = self.tab
@@ -124,6 +134,10 @@ class _Settling:
         self.timers_set, timers_run = timers_set, tab.timers_run
         window = _LOAD_TIMER_SECONDS if self.documents and not sparse else _TIMER_SECONDS
         timer_due = timers_set > timers_run - self.timers_base and now < self.timers_from + window
+        if now >= self.bound and sparse and self.is_starting_up():
+            self.extensions += 1
+            self.start()
+            return False
         if now >= self.bound:
             self.result.busy = self.fetching() or self.result.busy or ("a timer" if timer_due else None)
             return True

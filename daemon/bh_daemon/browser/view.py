@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bh_daemon.browser import refs
-from bh_daemon.browser.budget import Budget, clip, clip_row, plain_words, without_refs
+from bh_daemon.browser.budget import Budget, clip, clip_row, plain_row, plain_words, without_refs
 from bh_daemon.browser.seats import Seats
 from bh_daemon.browser.sight import Sight
 
 _RUNS = re.compile(r"r+|o+")
 _NEAR_VIEWPORTS = 2
 _SKIP_NOTE_BYTES = 36
+_LONG_REPEAT = 90
 _NOTED_SKIP = 3  # fewer lines are counted only in the closing note
 _MORE = "`bh snapshot --selector REF`, `bh find WORDS`, `bh scroll` or `bh snapshot --full`"
 
@@ -26,7 +27,7 @@ class Style:
 
 
 SNAPSHOT = Style(size=8000, rows=15, line_length=1200, outline=0.15)
-AFTER_NAVIGATION = Style(size=3000, rows=4, line_length=400, outline=0.08)
+AFTER_NAVIGATION = Style(size=3000, rows=3, line_length=400, outline=0.08)
 
 
 def whole(sight: Sight, seats: Seats, *, interactive: bool = False) -> str:
@@ -69,7 +70,7 @@ def _fold_runs(sight: Sight, gaps: list[int], rows: int) -> tuple[set[int], dict
 
 
 def _fold_repeats(sight: Sight, earlier: Sight) -> tuple[set[int], dict[int, str]]:
-    """A site's menus, lists of options and help for fields, which the caller saw on the page before."""
+    """A site's menus, options, help for fields, long texts and column heads, which the caller saw on the page before."""
     known = {without_refs(line) for line in earlier.shown}
     folded: set[int] = set()
     notes = {}
@@ -86,6 +87,13 @@ def _fold_repeats(sight: Sight, earlier: Sight) -> tuple[set[int], dict[int, str
             sight.shown.add(sight.lines[line])
             if sight.kinds[line] == "l":
                 notes[line] = f"{sight.lines[line].partition(':')[0]} as before"
+    for line in (found.start() for found in re.finditer("p|(?<=t)r", sight.kinds) if found.start() not in folded):
+        text = sight.lines[line]
+        if len(text) > _LONG_REPEAT and sight.zones[line] == "." and without_refs(text) in known:
+            is_head = sight.kinds[line] == "r"
+            notes[line] = (
+                clip(plain_row(text), 3 * _LONG_REPEAT) if is_head else f"{text[: _LONG_REPEAT // 2]}… as before"
+            )
     return folded, notes
 
 

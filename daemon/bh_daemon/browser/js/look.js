@@ -34,7 +34,8 @@ function tellApart({ controls, lines }) {
   /** @type {Record<number, string>} */
   const contexts = {};
   for (const group of groups.values()) {
-    if (group.length < 2 || group.every((el) => el.href && el.href === group[0].href && !/#$|^javascript:/.test(el.href))) continue;
+    const oneAddress = (/** @type {El} */ el) => el.href && el.href === group[0].href && !/[#?]$|^javascript:/.test(el.href);
+    if (group.length < 2 || group.every(oneAddress)) continue;
     contextsOf(group).forEach((context, index) => {
       if (context) contexts[idOf(group[index])] = quote(context);
     });
