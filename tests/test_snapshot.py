@@ -99,7 +99,7 @@ def test_frames_roots_slots_and_bare_clickables_make_one_tree_whose_refs_work(bh
     assert [seen.path.partition("?")[2] for seen in site.requests if "pressed" in seen.path] == names.split()
 
 
-def test_an_element_with_only_a_listener_is_a_control(bh, visit):
+def test_an_element_with_only_a_listener_can_be_found_and_pressed(bh, visit):
     visit("<div id=a>Open menu</div><p>Plain<script>a.addEventListener('click', () => a.after('Opened'))</script>")
     assert "Opened" in bh("click", bh("find", "Open menu")[0]["ref"])["changes"]
 
@@ -141,13 +141,13 @@ def test_a_strict_policy_and_broken_built_ins_make_no_difference(bh, site, visit
 
 
 def test_elements_that_shadow_dom_properties_by_name_make_no_difference(bh, visit):
-    names = "firstChild nextSibling children getAttribute matches querySelector querySelectorAll localName nodeType "
-    names += "parentNode parentElement textContent checkVisibility getBoundingClientRect shadowRoot hasAttribute id"
+    names = "id name action method children elements style title hidden role type value href contains closest length "
+    names += "attributes firstChild nextSibling parentNode className dataset open control rows"
     fields = "".join(f"<input name={name} aria-label={name}>" for name in names.split())
     visit(f"<form>{fields}<button type=button>Go</button></form><img name=body><img name=querySelectorAll><p>After")
     text = bh.text("snapshot")
     assert re.findall(r'textbox "(\w+)"', text) == names.split() and "After" in text
-    assert bh("fill-input", "label=matches", "x")["value"] == "x"
+    assert bh("fill-input", "label=closest", "x")["value"] == "x"
     assert bh("observe")["forms"][0]["fields"]
 
 

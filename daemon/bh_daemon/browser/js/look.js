@@ -97,6 +97,8 @@ api.look = look;
 /** Those of the last walk's elements that CDP should check for a closed shadow root. */
 api.suspects = async () => {
   await lookToCome;
+  // CDP calls the roots of Chrome's own viewers closed too, and touching one can crash the tab.
+  if (!document.contentType.includes("html")) return [];
   const few = possibleHosts.length <= MAX_UNLIKELY_HOSTS;
   return possibleHosts.splice(0).filter((el) => {
     const empty = el.firstChild === null;

@@ -42,16 +42,21 @@ let hasClosedRoots = false;
 /** @param {Element} el */
 const shadowOf = (el) => el.shadowRoot ?? (hasClosedRoots ? closedRoots.get(el) : undefined);
 
+// A form's fields shadow its properties by name, so these are taken from the prototype.
+const [firstChildOf, nextSiblingOf, parentNodeOf] = ["firstChild", "nextSibling", "parentNode"].map(
+  (name) => /** @type {() => any} */ (Object.getOwnPropertyDescriptor(Node.prototype, name)?.get),
+);
+
 /** @param {any} node @returns {El | null} */
 function parentOf(node) {
-  const parent = node.parentNode;
+  const parent = parentNodeOf.call(node);
   if (node.assignedSlot) return node.assignedSlot;
   if (hasClosedRoots && parent) {
     for (const slot of closedRoots.get(parent)?.querySelectorAll("slot") ?? []) {
       if (slot.assignedNodes().includes(node)) return /** @type {El} */ (slot);
     }
   }
-  return parent instanceof ShadowRoot ? /** @type {El} */ (parent.host) : node.parentElement;
+  return parent instanceof ShadowRoot ? /** @type {El} */ (parent.host) : parent instanceof Element ? /** @type {El} */ (parent) : null;
 }
 
 /** @param {El | null} el @param {(el: El) => unknown} test */

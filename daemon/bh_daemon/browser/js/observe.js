@@ -82,7 +82,7 @@ function observed(el, role, name) {
     value: field ? cut(el.localName === "select" ? el.value : shownValue(el, role), 2000) : null,
     bbox: boxOf(el),
     selector_hint: hint,
-    selector_hint_unique: knownRoots.reduce((sum, each) => sum + each.querySelectorAll(hint).length, 0) === 1 && !(root instanceof ShadowRoot && root.mode === "closed"),
+    selector_hint_unique: knownRoots.reduce((sum, each) => sum + each.querySelectorAll(hint).length, 0) === 1 && !(root instanceof ShadowRoot && root.host.shadowRoot !== root),
   };
 }
 

@@ -257,11 +257,6 @@ class Walk {
   }
 }
 
-// A form's fields shadow its properties by name, so these are taken from the prototype.
-const [firstChildOf, nextSiblingOf] = ["firstChild", "nextSibling"].map(
-  (name) => /** @type {() => any} */ (Object.getOwnPropertyDescriptor(Node.prototype, name)?.get),
-);
-
 /** @param {El} el */
 const floats = (el) => [el, el.parentElement].some((each) => each && /absolute|fixed/.test(getComputedStyle(each).position));
 
