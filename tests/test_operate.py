@@ -214,8 +214,10 @@ def test_a_huge_result_is_cut(operate, site):
 def test_waits_are_capped(operate, site, monkeypatch):
     monkeypatch.setattr("bh.agent.hands.WAIT_SECONDS", 0.5)
     waits = call("wait", duration_ms=3_600_000), call("wait_for_url", url="never"), call("wait_for_load", timeout=99)
-    operate(*waits, GIVE_UP, url=site.page(""))
-    assert "true" in operate.told(1) and "Waited 0.5 s" in operate.told(2) and "field 'timeout'" in operate.told(3)
+    operate(*waits, GIVE_UP, url=site.page("<p>Still here"))
+    assert (
+        "Still here" in operate.told(1) and "Waited 0.5 s" in operate.told(2) and "field 'timeout'" in operate.told(3)
+    )
 
 
 def test_a_click_on_a_shrunk_screenshot_lands_where_it_looks(operate, site):

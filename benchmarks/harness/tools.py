@@ -32,12 +32,13 @@ def run_process(
     stdin: str = "",
     env: Mapping[str, str] | None = None,
     cwd: Path | None = None,
+    hung_after: float = HUNG_AFTER_SECONDS,
 ) -> str:
     """The command's stdout. Raises Failed if it fails or hangs."""
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=env, cwd=cwd) as process:
         # Not communicate's own timeout, which waits by sleeping and so adds to the time measured.
-        watchdog = threading.Timer(HUNG_AFTER_SECONDS, process.kill)
+        watchdog = threading.Timer(hung_after, process.kill)
         watchdog.start()
         try:
             output, errors = process.communicate(stdin.encode())

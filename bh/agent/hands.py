@@ -82,6 +82,8 @@ class Hands:
             self._hold(result["target_id"])
         if op.command == "switch-tab":
             return self.look() | {"navigated": True}
+        if op.family == "Waiting" and result is True:  # what it waited for is what it wants to see
+            return self.look()
         if op.page:
             self._require_allowed(result["url"] if op.acts else None)
         for opened in result.get("new_tabs", ()) if op.acts else ():

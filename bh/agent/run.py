@@ -145,7 +145,8 @@ class Run:
             if error.code != "tab_gone":
                 raise
             raise Error("element_not_found", prompt.effects_text(self._hands.fall_back()), "It was not done.") from None
-        text = self._effects(result, step) if op.acts or op.command == "switch-tab" else prompt.plain(result)
+        shows_page = op.acts or (isinstance(result, dict) and "view" in result)
+        text = self._effects(result, step) if shows_page else prompt.plain(result)
         step.sights.append(text)
         if len(step.actions) == prompt.MAX_ACTIONS:
             step.dropping = step.dropping or f"a step has {prompt.MAX_ACTIONS} actions at most"

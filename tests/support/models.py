@@ -12,6 +12,7 @@ import json
 import re
 import select
 import threading
+import time
 import traceback
 from dataclasses import dataclass, field
 from itertools import count
@@ -55,6 +56,7 @@ class Prompt:
     tools: dict = field(default_factory=dict)  # name: schema
     turns: list = field(default_factory=list)  # the text of each of the caller's turns, tool results included
     images: list = field(default_factory=list)  # in base64
+    arrived: float = 0  # by time.perf_counter
 
     @property
     def last(self):
@@ -179,6 +181,7 @@ class StandIn:
         self.prompts = []  # every request that was accepted
         self.refusals = []
         self.hung_up = threading.Event()
+        self.on_reply = lambda: None  # called just before a reply is sent
         self._faults = []
         self._cached = set()
         self._ids = count(1)
@@ -197,11 +200,13 @@ class StandIn:
         return "\n".join(request.body.decode() for request in self._site.requests)
 
     def _serve(self, request, read, write):
+        arrived = time.perf_counter()
         try:
             if request.headers.get("x-api-key") != KEY and request.headers.get("Authorization") != f"Bearer {KEY}":
                 answer = Status(401, "Invalid API key.")
             else:
                 self.prompts.append(prompt := read(json.loads(request.body)))
+                prompt.arrived = arrived
                 answer = self.decide(prompt)
         except Refused as refusal:
             self.refusals.append(str(refusal))
@@ -222,7 +227,9 @@ class StandIn:
             parts = answer.calls if cut_off else answer if isinstance(answer, list) else [answer]
             text = "".join(part for part in parts if isinstance(part, str))
             calls = {f"call_{next(self._ids)}": part for part in parts if isinstance(part, Call)}
-            request.reply(json.dumps(write(prompt.body, text, calls, cut_off)), "application/json")
+            reply = json.dumps(write(prompt.body, text, calls, cut_off))
+            self.on_reply()
+            request.reply(reply, "application/json")
 
     def _count(self, parts, marked):
         """Tokens that are (fresh, read, written), at four bytes each, with a cache of the marked prefixes."""
