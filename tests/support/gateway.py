@@ -43,6 +43,8 @@ class Gateway:
         self.upstream, self.delay, self.admit = port, delay, admit
         self.heads = []
         self.chunks_in = 0  # from callers, after the head
+        # The longest chain of message and answer that has reached each side, which a busy machine does not stretch.
+        self.round_trips = self._trips_begun = 0
         self._tls = tls
         self._links = set()
         ready = threading.Event()
@@ -87,16 +89,21 @@ class Gateway:
 
         async def read():
             with put, suppress(*_GONE):
-                await put.send((trio.current_time() + self.delay, first))
+                await put.send((trio.current_time() + self.delay, first, 0))
                 async for chunk in source:
                     self.chunks_in += inward
-                    await put.send((trio.current_time() + self.delay, chunk))
+                    trip = self.round_trips + 1 if inward else self._trips_begun
+                    await put.send((trio.current_time() + self.delay, chunk, trip))
 
         async with trio.open_nursery() as nursery:
             nursery.start_soon(read)
             with suppress(*_GONE):
-                async for due, chunk in get:
+                async for due, chunk, trip in get:
                     await trio.sleep_until(due)
+                    if inward:
+                        self._trips_begun = max(self._trips_begun, trip)
+                    else:
+                        self.round_trips = max(self.round_trips, trip)
                     await sink.send_all(chunk)
             link.cancel()
 

@@ -90,12 +90,17 @@ class Action:
     def name(self, target: Target) -> str:
         return refs.render(self.seats, target.about["mark"], target.document)
 
-    async def click(self, sought: str | Search, *how: Any, last: bool = True, **want: Any) -> Target:
-        """`how` is as for `mouse.click`. A press that would have missed is kept from the page, and made again."""
+    async def click(
+        self, sought: str | Search, *how: Any, last: bool = True, aimed: Target | None = None, **want: Any
+    ) -> Target:
+        """`how` is as for `mouse.click`. A press that would have missed is kept from the page, and made again.
+
+        `aimed` is the target, if it has just been found and guarded.
+        """
         give_up = self.find_by
         while True:
-            target = await self.target(sought, guard=True, careful=self._missed, **want)
-            self._missed = False
+            target = aimed or await self.target(sought, guard=True, careful=self._missed, **want)
+            self._missed, aimed = False, None
             self.begin(last=last)
             await mouse.click(self.tab, target.point, *how)
             if not self._missed:

@@ -73,7 +73,9 @@ async def _editor_text(target: Target) -> str | None:
 
 async def enter(action: Action, selector: str, value: Value, *, replace: bool = True, last: bool = True) -> Entry:
     search = action.search(selector, choice=value if isinstance(value, str) else None)
-    target = await action.target(search, field=True, edit="replace" if replace else "append", orHidden="select")
+    ahead = {"checked": value} if isinstance(value, bool) else {"options": [value] if isinstance(value, str) else value}
+    edit = "replace" if replace else "append"
+    target = await action.target(search, field=True, edit=edit, orHidden="select", **ahead)
     control = target.about["control"]
     if control == "file":
         raise Error("not_editable", f"{action.name(target)} takes files.", "Use `bh upload-file`.")
@@ -124,7 +126,7 @@ async def check(action: Action, target: Target, checked: bool, *, last: bool = T
     if target.about["checked"] != checked:
         if target.about["role"] == "radio" and not checked:
             raise Error("invalid_argument", "A radio button cannot be unchecked.", "Check another of its group.")
-        await action.click(action.again(target), last=last)
+        await action.click(action.again(target), last=last, aimed=target if target.found.get("toggles") else None)
         if target.about["checked"] == "mixed" and (await target.call("readField") or {}).get("checked") != checked:
             await action.click(action.again(target), last=last)
     else:
@@ -138,10 +140,10 @@ async def select(action: Action, target: Target, options: list[str], *, last: bo
             await _pick_from_dropdown(action, target, option, last=last and number == len(options))
         return Entry(action, target, lambda state: True, ", ".join(options))
     give_up = min(action.find_by, trio.current_time() + 1)
-    while True:
+    plan = target.found.get("plan")
+    while not plan or "refusal" in plan:
         try:
             plan = await target.call("planSelect", options)
-            break
         except Error as error:  # the options may be on their way
             busy = action.tab.traffic.awaited(action.since.mark) and trio.current_time() < action.find_by
             if error.code != "option_not_found" or not (busy or trio.current_time() < give_up):

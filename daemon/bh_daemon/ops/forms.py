@@ -54,8 +54,9 @@ async def select_option(
     """
     entry = None
     async with acting(call, settle, wait_for) as action:
-        target = await action.target(selector, field=True, orHidden="select")
-        entry = await controls.select(action, target, [option] if isinstance(option, str) else option)
+        options = [option] if isinstance(option, str) else option
+        target = await action.target(selector, field=True, orHidden="select", options=options)
+        entry = await controls.select(action, target, options)
     return await _confirmed(action, entry)
 
 
@@ -71,7 +72,7 @@ async def check(
     """
     entry = None
     async with acting(call, settle, wait_for) as action:
-        entry = await controls.check(action, await action.target(selector, field=True), checked)
+        entry = await controls.check(action, await action.target(selector, field=True, checked=checked), checked)
     effects = await _confirmed(action, entry, "checked")
     return effects | {"checked": checked} if "checked" in effects else effects
 

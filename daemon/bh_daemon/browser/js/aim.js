@@ -11,6 +11,8 @@
  * @property {boolean} [guard] stop the coming press if it would miss
  * @property {boolean} [careful] watch it for two frames, and centre it
  * @property {"replace" | "append"} [edit] also focus it for typing
+ * @property {boolean} [checked] a checkbox that is otherwise is made ready for its click, which saves a round trip
+ * @property {string[]} [options] likewise, a <select> comes with its plan for choosing these
  */
 
 const POINTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.08, 0.15], [0.92, 0.85], [0.92, 0.15], [0.08, 0.85]];
@@ -113,6 +115,8 @@ function contextAmongNamesakes(el, role, name) {
 async function aim(found, want) {
   const el = want.field ? fieldFor(found) : found;
   const answer = { node: idOf(el), about: about(el) };
+  const toggles = typeof want.checked === "boolean" && answer.about.control === "checkable" && answer.about.checked !== want.checked;
+  if (toggles) want = { ...want, field: false, guard: true };
   const control = el.localName === "label" ? (el.control ?? el) : (closest(el, isControl) ?? el);
   if (want.enabled && isDisabled(control)) return { ...answer, wait: "disabled" };
   const unusable = want.edit && answer.about.control === "other" ? whyNotEditable(el) : null;
@@ -145,7 +149,8 @@ async function aim(found, want) {
   if (want.first && scrolled) arm();
   if (want.guard) guard(el, point.x, point.y, want);
   const editing = want.edit && answer.about.control === "other" ? beginEdit(el, want.edit) : {};
-  return { ...answer, x: point.x, y: point.y, scrolled, ...editing };
+  const plan = want.options && answer.about.control === "select" ? api.planSelect(answer.node, want.options) : null;
+  return { ...answer, x: point.x, y: point.y, scrolled, toggles, plan, ...editing };
 }
 
 let guarding = new AbortController();
