@@ -172,6 +172,35 @@ class Methods:
         r"""Keep the current tab if it is open and not internal; otherwise pick one as for a new caller.
         """
 
+    def fetch(self, url: str | Sequence[str] | None = None, *, urls: Sequence[str] | None = None, input: str | PathLike[str] | None = None, render: Literal['none', 'auto', 'always'] = 'auto', want: Sequence[str] | None = None, wait: str = 'auto', headers: Mapping[str, str | int] | None = None, cookies: Mapping[str, str | int] | None = None, user_agent: str | None = None, method: str | None = None, data: str | Mapping[str, Any] | Sequence[Any] | None = None, form: Mapping[str, str | int | float | Sequence[str]] | None = None, logged_in: bool = False, tab: str | None = None, concurrency: int = 32, per_host: int | None = None, url_timeout: float | None = None, max_bytes: int = 67108864, max_inline: int | None = None, out: str | PathLike[str] | None = None, reveal: bool = False, daemon_name: str | None = None, timeout: float | None = None) -> Any:
+        r"""Get a page as Markdown, or many: by plain HTTP first, and by a browser only if the page needs one.
+
+        A 4xx or 5xx is a result, not an error. With several URLs it prints a JSON line for each as it finishes, with its
+        `index`; a failure is a line too, and makes the exit status 1.
+
+        url: An http or https URL. Several arguments are `urls`.
+        urls: Several URLs.
+        input: A file with a URL on each line. Blank lines, and those that begin with #, are passed over.
+        render: When to use a browser.
+        want: content (the default), body, text, rendered_html, screenshot, observation, network, console or storage. Each is saved, and named in the result as `<artifact>_file`.
+        wait: auto (until it has settled), load, idle, ms:N, selector:CSS or selector-visible:CSS.
+        headers: Sent to the URL's own origin only.
+        cookies: Likewise, and kept nowhere.
+        user_agent: What to call ourselves.
+        method: Default: GET, or POST with a body. Any but GET and HEAD is sent once, and never retried.
+        data: The body to send: text, or an object or a list to send as JSON.
+        form: Fields to send as a form.
+        logged_in: Use the attached browser's cookies.
+        tab: Render in this tab, and leave it open. BH_TAB does not count here.
+        concurrency: How many URLs to work on at once.
+        per_host: How many of those may be on one host. Default: all.
+        url_timeout: Seconds for each URL. Default: `timeout`, or 30. Only `timeout` limits a whole list.
+        max_bytes: The most that a body may have, after decompression.
+        max_inline: The most bytes of `content` to print; `content_file` has all. Default: 20000, or 2000 in a list.
+        out: The folder for artifacts. Default: under BH_TMP_DIR.
+        reveal: Show secrets in URLs, links, `network` and `console`.
+        """
+
     def fill_form(self, fields: Mapping[str, str | bool | int | float | Sequence[str]], *, submit: bool | str = False, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Set several controls of any kind, in order, and check each. Nothing is submitted unless all took.
 
@@ -254,6 +283,13 @@ class Methods:
         modifiers: Keys held down, summed: Alt 1, Ctrl 2, Meta 4, Shift 8.
         settle: Wait for the page to answer, and report what changed.
         wait_for: Also wait until this selector is visible.
+        """
+
+    def http_get(self, url: str, *, headers: Mapping[str, str | int] | None = None, daemon_name: str | None = None, timeout: float | None = None) -> str:
+        r"""Give the body at a URL as text, decoded as a browser would. It never touches a browser.
+
+        url: An http or https URL. A status of 400 or over is `http_error`.
+        headers: Sent to the URL's own origin only.
         """
 
     def iframe_target(self, url_substr: str, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> str | None:
@@ -423,6 +459,25 @@ class Methods:
 
         path: Where to save it. Default: a new file under BH_TMP_DIR.
         landscape: Turn the paper sideways.
+        """
+
+    @overload
+    def read(self, selector: str | None = None, *, max_bytes: int = 20000, offset: int = 0, json: Literal[False] = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> str:
+        r"""Give the page's main content as Markdown, with its tables, code and links, and then that of its frames.
+
+        selector: Read all of this element instead. `body` is the whole page, with its menus.
+        max_bytes: The budget. A last line says how to get the rest.
+        offset: The byte to start at.
+        json: Give {text, url, title, truncated} instead of plain text.
+        """
+    @overload
+    def read(self, selector: str | None = None, *, max_bytes: int = 20000, offset: int = 0, json: Literal[True], daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+        r"""Give the page's main content as Markdown, with its tables, code and links, and then that of its frames.
+
+        selector: Read all of this element instead. `body` is the whole page, with its menus.
+        max_bytes: The budget. A last line says how to get the rest.
+        offset: The byte to start at.
+        json: Give {text, url, title, truncated} instead of plain text.
         """
 
     def record(self, action: Literal['start', 'stop'], path: str | PathLike[str] | None = None, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:

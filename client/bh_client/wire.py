@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 MAX_REQUEST_BYTES = 64 << 20
 # What a call may depend on. It travels with each request, since the daemon outlives any one shell.
 FORWARDED = (
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"),
+    "SSL_CERT_FILE",
     *("BH_TAB", "BH_CHROME_PATH", "BH_DOMAIN_SKILLS", "BH_HOME", "BH_TMP_DIR", "DISPLAY", "WAYLAND_DISPLAY"),
     *(
         "BU_CDP_WS",

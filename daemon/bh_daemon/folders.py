@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import BinaryIO
 
 from bh_client.errors import Error
 
@@ -51,6 +52,11 @@ def read_text(path: Path, most_bytes: int) -> str:
         raise Error("invalid_argument", f"{path} is not Unicode text: {exc}.", "Save it as UTF-8.") from None
 
 
+def open_private(path: Path) -> BinaryIO:
+    """A new file that only the user can read."""
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
 def write_whole(path: Path, data: bytes) -> None:
     """Replace a file at one stroke, so that a failure leaves the old one. The new one is private."""
     if path.exists() and not path.is_file():  # such as /dev/null, which a rename would destroy
@@ -58,7 +64,7 @@ def write_whole(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{fresh_name()}")
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open_private(draft) as file:
             file.write(data)
         draft.replace(path)
     finally:

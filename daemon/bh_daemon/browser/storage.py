@@ -112,6 +112,11 @@ def header_for(jar: Iterable[Json], url: str) -> list[tuple[str, str]]:
     return [(cookie["name"], cookie["value"]) for cookie in chosen]
 
 
+def cookie_header(held: Iterable[tuple[str, str]], newer: dict[str, str]) -> str:
+    cookies = [*(cookie for cookie in held if cookie[0] not in newer), *newer.items()]
+    return "; ".join(f"{name}={value}" if name else value for name, value in cookies)
+
+
 async def all_cookies(tab: Tab) -> list[Json]:
     """Of the tab's own jar: Storage.getCookies would give the default one's."""
     cookies: list[Json] = (await tab.session.post("Network.getAllCookies"))["cookies"]

@@ -30,9 +30,8 @@ _LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight)-(?!defau
 _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def parse(html: str, *, scripting: bool = False) -> Document:
-    """The page without what a reader never sees. With `scripting`, that includes <noscript>."""
-    return turbohtml.parse(html, positions=False, scripting=scripting, allow_declarative_shadow_roots=False)
+def parse(html: str) -> Document:
+    return turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
 
 
 def visible_body(page: Document) -> Element:
@@ -50,16 +49,15 @@ def visible_body(page: Document) -> Element:
     return body
 
 
-def convert(page: Document, url: str, *, whole: bool = False) -> str:
-    """Markdown of the main content or, with `whole`, of everything. It uses the page up."""
-    body = visible_body(page)
+def convert(page: Document, body: Element, url: str, *, whole: bool = False, reveal: bool = False) -> str:
+    """Markdown of the visible body's main content or, with `whole`, of all of it. It uses the page up."""
     if not whole:
         body = _main_content(body)
     base = page.select_one("base[href]")
     with suppress(ValueError):
         url = urljoin(url, base.attr("href") if base else "")
     _spell_out_fields(body)
-    _tidy_links(body, url)
+    _tidy_links(body, url, reveal)
     _tidy_blocks(body)
     return printable(body.to_markdown(_STYLE))
 
@@ -125,7 +123,7 @@ def _spell_out_fields(body: Element) -> None:
         control.insert_after(Text(" "))
 
 
-def _tidy_links(body: Element, url: str) -> None:
+def _tidy_links(body: Element, url: str, reveal: bool) -> None:
     for frame in body.select("iframe, frame"):
         name = Text(frame.attr("title") or "frame")
         frame.replace_with(Element("a", {"href": src}, [name]) if (src := frame.attr("src")) else Text(""))
@@ -142,9 +140,10 @@ def _tidy_links(body: Element, url: str) -> None:
     @cache
     def absolute(link: str) -> str:
         try:
-            return urljoin(url, link.strip())
+            link = urljoin(url, link.strip())
         except ValueError:
-            return link
+            pass
+        return link if reveal else masking.mask(link)
 
     body.rewrite_links(absolute)
 

@@ -49,6 +49,7 @@ _MODULES = (
     "waiting",
     "happenings",
     "events",
+    "fetching",
     "network",
     "storage",
     "emulation",

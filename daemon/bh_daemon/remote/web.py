@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 _VERSION_SECONDS = 10
 
 
-def trust() -> ssl.SSLContext:
-    """The system's authorities, or those in SSL_CERT_FILE."""
+def trust(authorities: str | None = None) -> ssl.SSLContext:
+    """The system's authorities, or those in the given file, or in this process's SSL_CERT_FILE."""
     import httpx2
 
     try:
-        return httpx2.create_ssl_context()
+        return ssl.create_default_context(cafile=authorities) if authorities else httpx2.create_ssl_context()
     except OSError:
         problem = "SSL_CERT_FILE does not name a file of certificates."
         raise Error("invalid_argument", problem, "Correct or unset it.") from None
