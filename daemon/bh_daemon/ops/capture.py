@@ -80,6 +80,8 @@ async def screenshot(
         raise Error(
             "too_large", "The browser could not draw a picture of that size.", "Give a `selector`, or leave out `full`."
         )
+    if beyond:
+        await top.call("restoreScrollbars")
     if annotate:
         left, above = area["x"] - seen["x"], area["y"] - seen["y"]
         labels = [

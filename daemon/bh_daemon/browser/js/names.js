@@ -24,23 +24,31 @@ const NATIVE_CONTROLS = words("a button input select textarea summary iframe");
 /**
  * An element's content: as its name has it, as the eye sees it, and whether there are controls in it.
  * @typedef {{name: string, seen: string, hasControls: boolean}} Content
- * @param {El} el @param {boolean} [evenHidden] @returns {Content}
+ * @param {El} el @returns {Content}
  */
-function contentOf(el, evenHidden = false) {
+function contentOf(el, evenHidden = false, style = getComputedStyle(el)) {
   if (el.firstElementChild === null && !shadowOf(el) && el.localName !== "slot") {
     const text = el.textContent;
-    return { name: text, seen: text, hasControls: false };
+    return { name: inCase(text, style), seen: text, hasControls: false };
   }
   const content = { name: "", seen: "", hasControls: false };
   for (const child of childrenOf(el)) {
     if (child.nodeType === 3) {
-      content.name += child.data;
+      content.name += inCase(child.data, style);
       content.seen += child.data;
     } else if (child.nodeType === 1) {
       addChild(content, child, evenHidden);
     }
   }
   return content;
+}
+
+/** A name has the letter case that is drawn. @param {string} text @param {CSSStyleDeclaration} style */
+function inCase(text, style) {
+  const transform = style.textTransform;
+  if (transform === "uppercase") return text.toUpperCase();
+  if (transform === "lowercase") return text.toLowerCase();
+  return transform === "capitalize" ? text.replace(/(?<![\p{L}\p{N}'’])\p{Ll}/gu, (letter) => letter.toUpperCase()) : text;
 }
 
 /** @param {Content} content @param {El} child @param {boolean} evenHidden */
@@ -55,7 +63,7 @@ function addChild(content, child, evenHidden) {
   const role = plain ? "" : roleOf(child);
   if (CONTROL_ROLES.has(role) || role === "iframe") content.hasControls = true;
   if (FIELD_ROLES.has(role) || tag === "input") return;
-  const inner = contentOf(child, evenHidden);
+  const inner = contentOf(child, evenHidden, style);
   content.seen += gap + inner.seen + gap;
   content.hasControls ||= inner.hasControls;
   if (plain) {

@@ -144,4 +144,12 @@ api.annotate = async (base64, type, labels) => {
   return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
 };
 
+/** A picture beyond the viewport leaves the page with no scrollbars until its overflow is worked out anew. */
+api.restoreScrollbars = () => {
+  const root = document.documentElement;
+  const nudge = root.animate({ overflow: ["hidden", "hidden"] }, 1000);
+  root.getBoundingClientRect();
+  nudge.cancel();
+};
+
 api.viewport = () => ({ x: scrollX, y: scrollY, width: innerWidth, height: innerHeight, ratio: devicePixelRatio });

@@ -31,6 +31,8 @@ class Walk {
   #alerts = new Set();
   /** Above zero where the text is already in a control's name. */
   #muted = 0;
+  /** @type {Clip} */
+  #clip = "";
   #cells = 0;
   #hasMain = false;
   /** @type {Set<Element | null>} */
@@ -75,8 +77,11 @@ class Walk {
       else [shown, usable] = [gapOf(el.getBoundingClientRect()) > 0, style.pointerEvents !== "none"];
     }
     const block = display !== "inline" && display !== "contents" && !display.startsWith("inline") && display !== "ruby";
-    if (block && MAY_COLLAPSE.has(tag) && el.offsetHeight === 0 && style.overflowY !== "visible") {
-      if (!el.querySelector("dialog[open], [role=dialog], :popover-open")) return;
+    const outerClip = this.#clip;
+    const collapsed = block && MAY_COLLAPSE.has(tag) && el.offsetHeight === 0 && style.overflowY !== "visible";
+    if (collapsed || outerClip) {
+      this.#clip = clipWithin(outerClip, style.position, collapsed);
+      if (this.#clip) shown = usable = false;
     }
 
     const marked = this.#marked.has(el);
@@ -106,6 +111,7 @@ class Walk {
     if (breaks) lines.end();
     else if (display !== "inline") lines.addSpace();
     lines.zone = outerZone;
+    this.#clip = outerClip;
     if (describes) lines.describing = false;
   }
 
@@ -150,7 +156,7 @@ class Walk {
   /** @param {El} el @param {string} tag @param {string} role @param {CSSStyleDeclaration} style @param {boolean} shown @param {boolean} marked */
   #control(el, tag, role, style, shown, marked) {
     if (FIELD_ROLES.has(role) || tag === "input") return this.#field(el, tag, role, style, shown);
-    const content = contentOf(el);
+    const content = contentOf(el, false, style);
     const simple = tag === "a" && !marked && role === "link";
     const name = (simple && squeeze(content.name)) || nameOf(el, role, content);
     const seen = simple && content.seen === content.name ? name : squeeze(content.seen);
@@ -255,6 +261,15 @@ class Walk {
     if (unlisted) this.#mark(control, role, name, statesOf(control, role));
     return essence(name).includes(essence(contentOf(label).seen));
   }
+}
+
+/** Inside a box of no height, the one kind of position that still shows, beside fixed. @typedef {"" | "absolute" | "fixed"} Clip */
+
+/** @param {Clip} outer @param {string} position @param {boolean} collapsed @returns {Clip} */
+function clipWithin(outer, position, collapsed) {
+  const own = position === "fixed" || position === outer ? "" : outer;
+  if (!own && !collapsed) return "";
+  return position === "static" && own !== "fixed" ? "absolute" : "fixed";
 }
 
 /** @param {El} el */
