@@ -420,11 +420,12 @@ class Methods:
         max_nodes: The most nodes to give.
         """
 
-    def operate(self, task: str, *, url: str | None = None, model: str | None = None, max_steps: int = 50, llm_timeout: float = 60, screenshot: bool = False, max_screenshot_dim: int = 1200, secrets: Mapping[str, str | int] | None = None, allowed_domains: Sequence[str] | None = None, params: Mapping[str, str | int | float] | None = None, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
+    def operate(self, task: str, *, url: str | None = None, model: str | None = None, max_steps: int = 50, llm_timeout: float = 60, screenshot: bool = False, max_screenshot_dim: int = 1200, secrets: Mapping[str, str | int] | None = None, allowed_domains: Sequence[str] | None = None, save_as: str | None = None, params: Mapping[str, str | int | float] | None = None, verify: bool = False, daemon_name: str | None = None, timeout: float | None = None) -> dict[str, Any]:
         r"""Have a model carry out a task, in a new tab. It needs a model API's key: see docs/operate.md.
 
         Gives {success, status, result, data, steps, usage, target_id}, and exits 1 unless it succeeded. `status` is
-        done, failed, max_steps or loop. Steps show on stderr as they happen. The tab stays open.
+        done, failed, max_steps or loop. Steps show on stderr as they happen. The tab stays open. With
+        `save_as` it adds `skill`, as `save-skill` gives it.
 
         task: What to do, in words. A file may be uploaded only if its path stands here.
         url: Where to start.
@@ -435,7 +436,9 @@ class Methods:
         max_screenshot_dim: That picture's longer side.
         secrets: Values by name, which the model can have typed but never sees.
         allowed_domains: Keep to these, their subdomains and the start site. Secrets may be typed on them too.
-        params: Values by name, for the task to use.
+        save_as: site/name. If the task succeeds, save it as that skill, which then runs with no model.
+        params: Values by name, for the task to use. They become the skill's arguments: --param query=trio.
+        verify: Prove the skill even if that changes something on the site a second time.
         """
 
     def page_info(self, *, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:

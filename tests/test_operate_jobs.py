@@ -1,8 +1,10 @@
 """`operate` on real applications, with scripted replies, judged as benchmarks/agent_jobs.py judges a real model."""
 
+import re
+
 import pytest
 
-from benchmarks.agent_jobs import JOBS, QUERY
+from benchmarks.agent_jobs import CELL, JOBS, QUERY
 from tests.support.models import call
 from tests.support.operate import done
 
@@ -49,6 +51,22 @@ SCRIPTS = {
         click("Yes"),
         after("deleted 15 users", done()),
     ],
+    "jupyter": [
+        call("fill_form", fields={"#password_input": LOGIN}, submit="#login_submit"),
+        call("wait_for_element", selector=".jp-LauncherCard[data-category=Notebook]"),
+        call("click", selector=".jp-LauncherCard[data-category=Notebook]"),
+        call("wait_for_element", selector="text=| Idle"),
+        [call("fill_input", selector=".jp-Cell .cm-content", text=CELL), call("press_key", key="Shift+Enter")],
+        call("wait_for_element", selector="text=5050"),
+        after("5050", call("click", selector='role=tab[name="Untitled.ipynb"]', button="right")),
+        click("Rename Notebook"),
+        lambda prompt: [
+            call("fill_input", selector=re.search(r"\[textbox .*?(e\d+)\]", prompt.last)[1], text="gauss.ipynb"),
+            call("press_key", key="Enter"),
+        ],
+        call("press_key", key="Control+s"),
+        done(result="It gave 5050."),
+    ],
     "datasette": [
         click("orders"),
         call("click", selector="a[href*='_facet=status']"),
@@ -62,7 +80,8 @@ SCRIPTS = {
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
-def test_a_job_counts_as_done_only_once_it_is(operate, name):
+def test_a_job_counts_as_done_only_once_it_is(operate, name, monkeypatch):
+    monkeypatch.setattr("bh.agent.hands.WAIT_SECONDS", 60)  # a script cannot wait again, as a model would
     job = JOBS[name]
     with job.app() as app:
         assert not job.is_done(app, {"success": True})

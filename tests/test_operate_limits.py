@@ -121,6 +121,7 @@ def test_the_host_and_the_users_tabs_are_out_of_reach(operate, site, bh, visit):
     assert all("not_allowed" in operate.told(turn) for turn in range(1, 7)) and "canary" not in operate.model.received
     tools = operate.model.prompts[0].tools
     assert not {"js", "wait_for_js", "cdp_raw", "get_cookies", "list_tabs", "upload_file", "fetch"} & set(tools)
+    assert not {"wait_for_request", "wait_for_response", "wait_for_console", "requests", "http_get"} & set(tools)
     fields = {name for schema in tools.values() for name in schema["properties"]}
     assert not {"path", "reveal", "tab", "daemon_name", "timeout", "x"} & fields
 

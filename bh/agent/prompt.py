@@ -43,6 +43,11 @@ ASK_FOR_ACTION = "That reply had no action that could run. Call `reflect` and an
 CUT_OFF = "That reply was too long and was cut off, so nothing in it ran. Send a shorter one."
 ASK_FOR_REFLECTION = "Begin each step with `reflect`."
 ASK_FOR_PLAN = "Three steps in a row have failed. Give `reflect` a new plan that takes another way."
+FOR_A_SKILL = (
+    "Your steps will be saved and replayed with other values, so take the direct way. If the task asks for data, end "
+    "on the page that shows it and give it in `data`, as the page writes it; of a long list, the first rows. "
+    "Otherwise leave `data` out."
+)
 LAST_STEP = "The next step is the last: call `done`, with success false unless the task is complete."
 
 

@@ -44,6 +44,7 @@ class Run:
         model: Model,
         hands: Hands,
         hidden: Secrets,
+        offer: tools.Offer,
         *,
         max_steps: int,
         picture_size: int | None,
@@ -59,7 +60,7 @@ class Run:
         self._picture_size = picture_size
         self._deadline = deadline
         self._show = show
-        self._offer = tools.Offer(pixels=picture_size is not None, uploads=bool(hands.files))
+        self._offer = offer
         self._notes = Notes()
         self._loops = Loops()
         self._unsure = False  # the last action failed, or the page was still busy after it

@@ -65,15 +65,19 @@ def parse(name: str, arguments: dict[str, Any], struct: type[T]) -> T:
 
 
 class Offer:
-    """Pixels mean something only with screenshots, and an upload only if the user named a file."""
+    """Pixels mean something only with screenshots, and an upload only if the user named a file.
 
-    def __init__(self, *, pixels: bool, uploads: bool) -> None:
+    A run that is to become a skill gets no pixels and no new tabs: a skill is made of one tab's steps, on elements.
+    """
+
+    def __init__(self, *, pixels: bool, uploads: bool, new_tabs: bool) -> None:
+        withheld = {"upload-file": not uploads, "new-tab": not new_tabs}
         self._ops: dict[str, Operation] = {}
         self._fields: dict[str, list[str]] = {}
         self.tools = [REFLECT, DONE]
         # In a fixed order, whichever modules were loaded first: a prompt cache serves only the same bytes.
         for _, op in sorted(registry.load().items()):
-            if not op.agent or op.internal or (op.command == "upload-file" and not uploads):
+            if not op.agent or op.internal or withheld.get(op.command):
                 continue
             closed = (*_CLOSED, *(() if pixels else _PIXELS), *(["modifiers"] if op.command == "press-key" else []))
             names = [

@@ -45,6 +45,7 @@ class Order:
     first_step: int | None
     skip: list[int]
     model: str | None
+    repair: bool = True  # whether a model may be asked to
 
 
 def save(caller: Caller, order: Order) -> dict[str, Any]:
@@ -175,7 +176,9 @@ class _Proof:
 
     def by_steps(self) -> tuple[Skill, Any]:
         made, skill = self.made, self.made.skill
-        repairer = Repairer(self.order.model) if self.order.model or models.available() else None
+        repairer = (
+            Repairer(self.order.model) if self.order.repair and (self.order.model or models.available()) else None
+        )
         if made.wanted is not None and skill.result is None and repairer is None:
             raise self._unreadable()
         with self._session() as session:

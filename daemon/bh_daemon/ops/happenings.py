@@ -62,7 +62,7 @@ def _brief(request: Request) -> str:
     return f"{request.method} {masking.shown_url(request.url)[:150]} ({request.status or request.failure or 'open'})"
 
 
-@operation(agent=True)
+@operation()
 async def wait_for_request(
     call: Call, url: Text | None = None, *, method: Text | None = None, reveal: bool = False
 ) -> Json:
@@ -80,7 +80,7 @@ async def wait_for_request(
     return _matched(netlog.summary(found), reveal)
 
 
-@operation(agent=True)
+@operation()
 async def wait_for_response(
     call: Call, url: Text | None = None, *, status: int | None = None, method: Text | None = None, reveal: bool = False
 ) -> Json:
@@ -103,7 +103,7 @@ async def wait_for_response(
     return _matched(netlog.summary(await first(call, tab, "matching response", since, fits, _brief)), reveal)
 
 
-@operation(agent=True)
+@operation()
 async def wait_for_console(
     call: Call,
     text: Text | None = None,
