@@ -50,13 +50,15 @@ def fulfil(status: int, headers: Iterable[tuple[str, str]], body: bytes) -> Verd
 class Rule:
     patterns: list[Json]  # which requests Chrome is to stop for it
     decide: Callable[[Json], Verdict | None]  # None leaves the request to the next rule
+    uncached: bool = False  # neither the cache nor a service worker may answer in its place
+    proxy_login: Json | None = None
 
 
 class Route(Rule):
     """A caller's rule: requests for some URLs fail, or get a canned reply."""
 
     def __init__(self, url: str, method: str | None, reply: tuple[int, dict[str, str], bytes] | None) -> None:
-        super().__init__([{"urlPattern": "*" + re.sub(r"[?\\]", r"\\\g<0>", url) + "*"}], self._decide)
+        super().__init__([{"urlPattern": "*" + re.sub(r"[?\\]", r"\\\g<0>", url) + "*"}], self._decide, True)
         self.url, self.method, self.reply = url, method and method.upper(), reply
         self.hits = 0
 
@@ -102,12 +104,13 @@ class Rules:
         gone = set(remove)
         self.all = [rule for rule in self.all if rule not in gone] + list(add)
         patterns = [pattern for rule in self.all for pattern in rule.patterns]
-        # Neither the cache nor a service worker may answer a request that has a route.
+        uncached = any(rule.uncached for rule in self.all)
         for method, switch in (("setCacheDisabled", "cacheDisabled"), ("setBypassServiceWorker", "bypass")):
-            if self._tab.wanted(f"Network.{method}").get(switch, False) != bool(self.routes):
-                await self._tab.want(f"Network.{method}", {switch: bool(self.routes)}, in_frames=True)
+            if self._tab.wanted(f"Network.{method}").get(switch, False) != uncached:
+                await self._tab.want(f"Network.{method}", {switch: uncached}, in_frames=True)
         if patterns:
-            await self._tab.want("Fetch.enable", {"patterns": patterns}, in_frames=True)
+            logs_in = any(rule.proxy_login for rule in self.all)
+            await self._tab.want("Fetch.enable", {"patterns": patterns, "handleAuthRequests": logs_in}, in_frames=True)
         else:
             self._tab.unwant("Fetch.enable")
             for session in self._tab.sessions.values():
@@ -118,3 +121,10 @@ class Rules:
             verdicts = filter(None, (rule.decide(params) for rule in reversed(self.all)))
             verb, details = next(verdicts, ("continueRequest", {}))
             session.notify(f"Fetch.{verb}", {"requestId": params["requestId"], **details})
+        elif method == "Fetch.authRequired":
+            logins = [rule.proxy_login for rule in self.all if rule.proxy_login]
+            to_proxy = logins and params["authChallenge"].get("source") == "Proxy"
+            answer = {"response": "ProvideCredentials", **logins[0]} if to_proxy else {"response": "CancelAuth"}
+            session.notify(
+                "Fetch.continueWithAuth", {"requestId": params["requestId"], "authChallengeResponse": answer}
+            )

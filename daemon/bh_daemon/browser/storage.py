@@ -182,6 +182,17 @@ async def local_storage(browser: Browser, tab: Tab, additions: dict[str, list[It
 
 
 async def state(browser: Browser, tab: Tab, cookies: list[Json], origins: Iterable[str]) -> Json:
+    return _as_state(cookies, await local_storage(browser, tab, {origin: [] for origin in sorted(origins)}))
+
+
+async def of_page(tab: Tab) -> Json:
+    """The state of the tab's page alone."""
+    origin = urls.origin(tab.loading.url) or ""
+    items = await (await tab.top()).call("localStorage", origin, [])
+    return _as_state((await tab.session.post("Network.getCookies"))["cookies"], {origin: items})
+
+
+def _as_state(cookies: list[Json], held: dict[str, list[Json]]) -> Json:
     def saved(cookie: Json) -> Json:
         fields = {name: cookie[name] for name in _SAVED_FIELDS} | {"sameSite": cookie.get("sameSite", "Lax")}
         if partition := cookie.get("partitionKey"):
@@ -189,6 +200,5 @@ async def state(browser: Browser, tab: Tab, cookies: list[Json], origins: Iterab
             fields["_crHasCrossSiteAncestor"] = partition["hasCrossSiteAncestor"]
         return fields
 
-    held = await local_storage(browser, tab, {origin: [] for origin in sorted(origins)})
     stores = [{"origin": origin, "localStorage": items} for origin, items in held.items() if items]
     return {"cookies": list(map(saved, cookies)), "origins": stores}

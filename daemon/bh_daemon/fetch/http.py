@@ -11,7 +11,6 @@ from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined
 import httpx2
 import trio
 
-from bh_client import __version__
 from bh_client.errors import Error
 from bh_daemon import folders
 from bh_daemon.browser import storage
@@ -24,7 +23,6 @@ _MAX_REDIRECTS = 20
 _REDIRECTS = (301, 302, 303, 307, 308)
 _LIMITS = httpx2.Limits(max_connections=1024, max_keepalive_connections=64, keepalive_expiry=30)
 _USUAL_HEADERS = {
-    "user-agent": f"Mozilla/5.0 (compatible; bh/{__version__})",
     "accept": "text/html,application/xhtml+xml,application/json,*/*;q=0.8",
     "accept-encoding": "gzip, deflate, br",
 }
@@ -116,8 +114,7 @@ class Http:
     ) -> httpx2.Request:
         order, headers = self._order, dict(_USUAL_HEADERS)
         cookies = storage.header_for(self._jar, str(url)) if self._jar else []
-        if order.user_agent:
-            headers["user-agent"] = order.user_agent
+        headers["user-agent"] = order.user_agent or order.usual_agent
         if body is not None and order.content_type:
             headers["content-type"] = order.content_type
         newer: dict[str, str] = {}
@@ -159,7 +156,7 @@ class Http:
 
         async def drain(keep: Callable[[bytes], object]) -> None:
             size = 0
-            async with aclosing(response.aiter_bytes()) as chunks:  # type: ignore[type-var]
+            async with aclosing(response.aiter_bytes()) as chunks:
                 async for chunk in chunks:
                     if (size := size + len(chunk)) > most:
                         raise too_large(shown, most)

@@ -28,6 +28,7 @@ class Job:
     order: Order
     artifacts: Artifacts
     deadline: float
+    latest: float  # the whole call's deadline
     began: float = field(default_factory=trio.current_time)
     reply: Reply | None = None
     reading: Reading = field(default_factory=Reading)
@@ -73,7 +74,11 @@ class Job:
         assert self.reply is not None
         order, reply, read, artifacts = self.order, self.reply, self.reading, self.artifacts
         shown = str if order.reveal else masking.shown_url
-        result: Json = {"request_url": shown(str(self.url)), "final_url": shown(reply.url), "status": reply.status}
+        result: Json = {
+            "request_url": shown(str(self.url)),
+            "final_url": shown(reply.url),
+            "status": reply.status or None,
+        }
         result |= {key: value for key, value in (("title", read.title), ("content_type", reply.mime_type)) if value}
         if "content" in order.want and read.content is not None:
             result["content"] = head(read.content, max_inline)
@@ -84,6 +89,8 @@ class Job:
             artifacts.save("text", ".txt", read.text.encode())
         if read.content is read.text is None and order.want & {"content", "text"} and order.method != "HEAD":
             self.warnings.append(f"It is {reply.mime_type or 'a file'}, not text: see `body_file`.")
+        if reply.body_lost:
+            self.warnings.append("The browser has not kept the body: get it with `--render none`.")
         if ("body" in order.want or not reply.is_text) and not (
             reply.file or reply.body_lost or order.method == "HEAD"
         ):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
+from bh_client import __version__
 from bh_client.errors import Error, unknown
 from bh_daemon.browser import routes
 from bh_daemon.browser.navigate import Wait
@@ -21,6 +22,7 @@ class Order:
     headers: dict[str, str] = field(default_factory=dict)  # by lower-case name; for the URL's own origin only
     cookies: dict[str, str] = field(default_factory=dict)  # likewise
     user_agent: str | None = None
+    usual_agent: str = f"Mozilla/5.0 (compatible; bh/{__version__})"
     body: bytes | None = None
     content_type: str | None = None
     want: frozenset[str] = frozenset({"content"})
@@ -28,6 +30,7 @@ class Order:
     render: str = "auto"
     max_bytes: int = MAX_BYTES
     reveal: bool = False
+    in_tab: bool = False  # the caller names a tab to render in
 
     @property
     def repeatable(self) -> bool:
@@ -35,7 +38,7 @@ class Order:
 
     @property
     def needs_browser(self) -> bool:
-        return self.wait.kind != "auto" or not self.want.isdisjoint(_OF_A_BROWSER)
+        return self.in_tab or self.wait.kind != "auto" or not self.want.isdisjoint(_OF_A_BROWSER)
 
     def set_headers(
         self,

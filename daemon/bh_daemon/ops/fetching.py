@@ -120,6 +120,7 @@ async def fetch(
     order.set_headers(headers, cookies, user_agent)
     order.set_body(method, data, form)
     order.set_wants(want, wait)
+    order.in_tab = tab is not None and (render == "always" or (render == "auto" and order.method == "GET"))
     listed = fetch_run.read_list(input) if input else url if isinstance(url, list) else urls
     if max_inline is None:
         max_inline = _INLINE_BYTES if listed is None else _INLINE_BYTES_OF_MANY

@@ -15,3 +15,9 @@ api.localStorage = (origin, items) => {
     return refuse("js_error", `${origin} did not take its localStorage: ${error}`, "Check that the browser lets this site store data.");
   }
 };
+
+/** What a tab keeps from one page to the next, whatever its context holds. */
+api.forgetSession = () => {
+  window.name = "";
+  Storage.prototype.clear.call(sessionStorage);
+};
