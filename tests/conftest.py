@@ -4,6 +4,7 @@ from itertools import count
 import pytest
 
 from bh import connect
+from tests.support.acting import COUNT_CLICKS
 from tests.support.chrome import Chrome
 from tests.support.cli import Bh
 from tests.support.library import Library
@@ -98,3 +99,9 @@ def own_home(bh, tmp_path):
 @pytest.fixture
 def library(site):
     return Library(site)
+
+
+@pytest.fixture
+def show(client, site):
+    """Serves some HTML that counts its clicks, takes `client` there, and gives the page's snapshot."""
+    return lambda html: client.goto(site.page(COUNT_CLICKS + html))["view"]

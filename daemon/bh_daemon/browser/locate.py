@@ -20,6 +20,12 @@ _STATES = {
     "hidden": "is not visible",
     "moving": "keeps moving",
     "outside": "cannot be scrolled into view",
+    "option": "is in a closed list",
+}
+_HINTS = {
+    "hidden": "Open or hover over the menu, tab or section that holds it.",
+    "moving": "Wait for it to stop, or use `bh press-key Enter --selector`.",
+    "option": "Use `bh select-option` on its select.",
 }
 
 
@@ -96,14 +102,15 @@ class Search:
             return None
         document, answer = found[0]
         if (count := sum(each["count"] for _, each in found)) > 1:
-            if answer["visible"] or not want.get("point"):
+            if answer["visible"] or not want.get("point") or want.get("orHidden") == "file":
                 raise await self._ambiguous(found, count)
             self.obstacle = Error(
                 "element_not_found", f"{count} elements match {self.selector!r}, but none is visible."
             )
             return None
         if "about" not in answer:
-            answer = await document.call("locate", {"kind": "node", "value": answer["node"]}, want)
+            aimed = await document.call("locate", {"kind": "node", "value": answer["node"]}, want)
+            answer = aimed | {"loose": answer["loose"]}
             if not answer["count"]:
                 return None
         inner = document
@@ -114,8 +121,7 @@ class Search:
             mark = refs.render(self._seats, answer["about"]["mark"], document)
             cover = refs.render(self._seats, answer.get("cover") or "", inner)
             message = f"{mark} {_STATES.get(state) or f'is covered by {cover}'}."
-            hint = "Open the menu, tab or section that holds it." if state == "hidden" else None
-            self.obstacle = Error(_CODES.get(state, "element_not_found"), message, hint)
+            self.obstacle = Error(_CODES.get(state, "element_not_found"), message, _HINTS.get(state))
             want["careful"] = want.get("careful") or inner is not document  # centring may clear an outer cover
             return None
         return Target(self.selector, document, answer["node"], answer)

@@ -9,7 +9,7 @@ _MAX_LENGTH = 10_000
 _REF = re.compile(r"@[eE](\d{1,15})|(?:ref=)?e(\d{1,15})")
 _PREFIXED = re.compile(r"(text|label|role|xpath|css)\s*=\s*(.*)", re.IGNORECASE | re.DOTALL)
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
-_ATTRIBUTE = re.compile(rf"\[\s*(name|in)\s*=\s*({_QUOTED}|[^\]\"']*)\s*\]", re.DOTALL)
+_ATTRIBUTE = re.compile(rf"\[\s*(name|in)\s*=\s*({_QUOTED}|[^\]\"']*)\s*(?:[is]\s*)?\]", re.DOTALL)
 _KINDS = 'A selector is a ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...'
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import trio
 
 from bh_client.errors import Error
+from bh_daemon import masking
 from bh_daemon.browser import mouse, refs, scripts, selectors
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.frames import Document, DocumentGone, Session
@@ -24,6 +25,7 @@ operation = family("Acting", page=True, acts=True, agent=True, timeout=30)
 
 _FIND_SECONDS = 5
 _WAIT_SECONDS = 15
+_REPORT_SECONDS = 0.5  # the page's word on a press can trail the browser's
 
 
 class Action:
@@ -38,7 +40,9 @@ class Action:
         self.complete = False  # a dialog from now on is the action's outcome, and does not cut it short
         self.chooser: tuple[Session, Json] | None = None  # the file chooser that the page asked for
         self.shows: effects.Shows = "changes"
-        self._began = self._missed = False
+        self._began = False
+        self._evaded: Error | None = None
+        self._press: str | None = None  # what js/guard.js last said of a press
 
     def begin(self, *, last: bool = True) -> None:
         """Call just before sending input. `last` is False if more must follow for the action to be whole."""
@@ -66,8 +70,10 @@ class Action:
         latest = self.call.deadline - min(MARGIN_SECONDS, self.call.timeout / 4)
         return latest if self.call.timeout_given else min(trio.current_time() + _FIND_SECONDS, latest)
 
-    def search(self, selector: str, node: tuple[Document, int] | None = None, **hints: Any) -> Search:
-        search = Search(self.tab, self.seats, selector, **hints)
+    def search(
+        self, selector: str, node: tuple[Document, int] | None = None, *, acting: bool = True, **hints: Any
+    ) -> Search:
+        search = Search(self.tab, self.seats, selector, acting=acting, **hints)
         search.node = node
         return search
 
@@ -76,12 +82,14 @@ class Action:
         search = self.search(sought) if isinstance(sought, str) else sought
         want = {"enabled": True, "point": True, "first": not self._began} | want
         self.call.on_timeout = lambda: (
-            search.obstacle or Error("element_not_found", f"{search.selector!r} was not found in time.")
+            search.obstacle or self._evaded or Error("element_not_found", f"{search.selector!r} was not found in time.")
         )
         target = await search.until_found(self.find_by, want)
         self.call.on_timeout = None
         if not any(each.selector == target.selector for each in self.call.targets):
             self.call.targets.append(target)
+        if target.found["loose"]:
+            self.effects["matched"] = masking.mask(self.name(target))
         return target
 
     def again(self, target: Target, node: int | None = None) -> Search:
@@ -90,27 +98,60 @@ class Action:
     def name(self, target: Target) -> str:
         return refs.render(self.seats, target.about["mark"], target.document)
 
-    async def click(
-        self, sought: str | Search, *how: Any, last: bool = True, aimed: Target | None = None, **want: Any
-    ) -> Target:
-        """`how` is as for `mouse.click`. A press that would have missed is kept from the page, and made again.
+    async def approach(self, sought: str | Search, *, last: bool = True, **want: Any) -> Target:
+        """Make ready for a press on the element. If it is in a frame, see first that the pointer gets there.
 
-        `aimed` is the target, if it has just been found and guarded.
+        The browser routes input to frames by the last picture drawn, which may be older than the layout.
         """
         give_up = self.find_by
         while True:
-            target = aimed or await self.target(sought, guard=True, careful=self._missed, **want)
-            self._missed, aimed = False, None
-            self.begin(last=last)
-            await mouse.click(self.tab, target.point, *how)
-            if not self._missed:
+            target = await self.target(sought, guard=True, **want)
+            if target.document.frame.parent is None:
+                self.begin(last=last)
                 return target
-            if trio.current_time() > give_up:
-                raise Error("element_obscured", f"{self.name(target)} moves or is covered whenever the pointer comes.")
+            self.begin(last=False)
+            await mouse.move(self.tab, target.point)
+            with suppress(DocumentGone):
+                if await target.document.call("pointerArrived"):
+                    self.begin(last=last)
+                    return target
+            self._give_up_by(give_up, target)
+            want["careful"] = True
+
+    async def click(self, sought: str | Search, *how: Any, last: bool = True, **want: Any) -> Target:
+        """`how` is as for `mouse.click`. A press that would have missed is kept from the page, and made again."""
+        give_up = self.find_by
+        while True:
+            target = await self.approach(sought, last=last, **want)
+            self._press = None
+            await mouse.click(self.tab, target.point, *how)
+            if await self._landed(target):
+                return target
+            self.complete = False
+            self._give_up_by(give_up, target)
+            want["careful"] = True
+
+    async def _landed(self, target: Target) -> bool:
+        """False if the press was kept from the page. One that went astray unseen is never made again."""
+        if not target.found["guarded"]:
+            return True
+        await self.tab.until(lambda: self._press in ("landed", "missed"), trio.current_time() + _REPORT_SECONDS)
+        with suppress(DocumentGone):
+            # The page may have stopped the events before our listeners had them.
+            if self._press is None and not await target.document.call("isHovered") and self._press is None:
+                problem = f"The press did not reach {self.name(target)}: something came over it."
+                raise Error("element_obscured", problem, "It may have hit that instead: look before repeating.")
+        return self._press != "missed"
+
+    def _give_up_by(self, deadline: float, target: Target) -> None:
+        self._evaded = Error("element_obscured", f"{self.name(target)} moves or is covered whenever the pointer comes.")
+        if trio.current_time() > deadline:
+            raise self._evaded
 
     def listen(self, session: Session, method: str, params: Json) -> None:
         if method == "Runtime.bindingCalled" and params["name"] == scripts.BINDING:
-            self._missed |= params["payload"] == "missed"
+            if params["payload"] in ("pressed", "landed", "missed"):
+                self._press = params["payload"]
         elif method == "Page.fileChooserOpened":
             self.chooser = session, params
 
@@ -143,7 +184,7 @@ class Action:
         if wait_for is not None:
             give_up = min(call.deadline - MARGIN_SECONDS, trio.current_time() + (call.timeout_given or _WAIT_SECONDS))
             try:
-                waited = await self.search(wait_for).until_present(give_up, visible=True)
+                waited = await self.search(wait_for, acting=False).until_present(give_up, visible=True)
             except Error as error:
                 raise Error(error.code, f"The {call.op.command} was done. {error.message}", error.hint) from None
             if waited and self.settles:

@@ -91,8 +91,7 @@ async def hover(
     point = _place(call, selector, x, y, required=True)
     async with acting(call, settle, wait_for) as action:
         if point is None:
-            point = (await action.target(selector or "", enabled=False)).point
-            action.begin()
+            point = (await action.approach(selector or "", enabled=False)).point
         else:
             await _begin_at(action, point)
         await mouse.move(action.tab, point, modifiers)
@@ -219,7 +218,7 @@ async def _note_scrollers(action: Action, point: Point) -> list[Document]:
         under = [each for each in inner if (await each.frame.find_owner())[1] == frame["node"]]
         if not under:
             return found
-        document, x, y = under[0], (x - frame["x"]) / frame["scale"], (y - frame["y"]) / frame["scale"]
+        document, x, y = under[0], frame["x"], frame["y"]
 
 
 @operation()

@@ -68,7 +68,7 @@ async def _holds(action: Action, until: str) -> bool:
         return urls.matches(rest if kind == "url" else until, action.tab.loading.url)
     if kind != "js" and not re.match(r"(window|document|location)\.", until):
         try:
-            return any(answer["visible"] for _, answer in await action.search(until).matches())
+            return any(answer["visible"] for _, answer in await action.search(until, acting=False).matches())
         except Error as error:
             if error.code != "invalid_argument":
                 raise

@@ -16,6 +16,9 @@
  */
 
 const POINTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.08, 0.15], [0.92, 0.85], [0.92, 0.15], [0.08, 0.85]];
+const LONGEST_SLIDE_MS = 4000;
+/** Each as `block` and `inline`: a sticky header, footer or column covers some of them. @type {ScrollLogicalPosition[][]} */
+const ALIGNMENTS = [["center", "nearest"], ["center", "center"], ["end", "end"], ["start", "start"]];
 const MOVING_PROPERTY = /transform|translate|scale|rotate|left|right|top|bottom|inset|margin|width|height|offset/i;
 
 /** @param {Animation} animation */
@@ -24,14 +27,29 @@ function animatedProperties(animation) {
   return keyframes.flatMap(Object.keys).filter((key) => !/^(offset|computedOffset|easing|composite)$/.test(key));
 }
 
-/** An endless animation, such as a pulse, is no reason to wait. @param {El} el */
+/** An endless or slow animation, such as a pulse, is no reason to wait. @param {El} el */
 function isSliding(el) {
   /** @param {Animation} animation */
   const moves = (animation) =>
     animation.playState === "running" &&
-    animation.effect?.getComputedTiming().endTime !== Infinity &&
+    animation.timeline === document.timeline &&
+    Number(animation.effect?.getComputedTiming().endTime) - Number(animation.currentTime) < LONGEST_SLIDE_MS &&
     animatedProperties(animation).some((property) => MOVING_PROPERTY.test(property));
   return closest(el, (each) => each.getAnimations().some(moves)) !== null;
+}
+
+/** What the user sees of the page. Input counts from its corner, which a zoom on a phone moves. */
+const visibleArea = () => new DOMRect(visualViewport?.offsetLeft, visualViewport?.offsetTop, visualViewport?.width ?? innerWidth, visualViewport?.height ?? innerHeight);
+
+/** @param {number} x @param {number} y */
+const forInput = (x, y) => ({ x: x - visibleArea().left, y: y - visibleArea().top });
+
+/** The browser names the host of slotted text, though a click on it reaches the slot. @param {number} x @param {number} y */
+function hitAt(x, y) {
+  const hit = elementAt(x, y);
+  const holds = (/** @type {DOMRect} */ box) => x >= box.left && x <= box.right && y >= box.top && y <= box.bottom;
+  const text = hit && shadowOf(hit) && [...hit.childNodes].find((child) => child.nodeType === 3 && textBoxes(child).some(holds));
+  return text ? parentOf(text) : hit;
 }
 
 /** 2 if a click on `hit` is one on `el`; 1 if it may be one on a control inside it instead. @param {El} el @param {El | null} hit @param {Want} want */
@@ -51,19 +69,34 @@ function reach(el, hit, want) {
 function findPoint(el, surface, want) {
   /** @type {{x?: number, y?: number, cover?: El | null}} */
   let best = {};
-  const [width, height] = [visualViewport?.width ?? innerWidth, visualViewport?.height ?? innerHeight];
+  const area = visibleArea();
   for (const box of boxesOf(surface).slice(0, 8)) {
-    const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
-    const [across, down] = [Math.min(box.right, width) - left, Math.min(box.bottom, height) - top];
+    const [left, top] = [Math.max(box.left, area.left), Math.max(box.top, area.top)];
+    const [across, down] = [Math.min(box.right, area.right) - left, Math.min(box.bottom, area.bottom) - top];
     for (const [u, v] of across >= 1 && down >= 1 ? POINTS : []) {
       const [x, y] = [left + across * u, top + down * v];
-      const hit = elementAt(x, y);
+      const hit = hitAt(x, y);
       const reached = reach(el, hit, want);
       if (reached === 2) return { x, y };
       if (best.x === undefined) best = reached ? { x, y } : { cover: best.cover ?? hit };
     }
   }
   return best;
+}
+
+/** A point on the first of `surfaces` that has one, as things stand or else after a scroll. @param {El} el @param {El[]} surfaces @param {Want} want */
+function bringIntoReach(el, surfaces, want) {
+  /** @type {El | null | undefined} */
+  let cover;
+  for (const alignment of want.careful ? ALIGNMENTS : [null, ...ALIGNMENTS]) {
+    for (const surface of surfaces) {
+      if (alignment) surface.scrollIntoView({ block: alignment[0], inline: alignment[1], behavior: "instant" });
+      const point = findPoint(el, surface, want);
+      if (point.x !== undefined && point.y !== undefined) return { x: point.x, y: point.y, surface, scrolled: alignment !== null };
+      cover ??= point.cover;
+    }
+  }
+  return { cover };
 }
 
 /** @param {El} cover @param {El} el */
@@ -126,69 +159,59 @@ async function aim(found, want) {
   // File inputs, and selects that a script has dressed up, are often hidden on purpose.
   const hidden = !surface || el.offsetWidth <= 1 || answer.about.control === "file";
   if (!want.point || (hidden && want.orHidden === answer.about.control)) return answer;
-  if (!surface) return { ...answer, wait: "hidden" };
+  if (!surface) return { ...answer, wait: el.localName === "option" ? "option" : "hidden" };
   if (isSliding(surface)) return { ...answer, wait: "moving" };
 
-  let point = want.careful ? {} : findPoint(el, surface, want);
-  const scrolled = point.x === undefined;
-  for (const block of /** @type {ScrollLogicalPosition[]} */ (["center", "end", "start"])) {
-    if (point.x !== undefined) break;
-    surface.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
-    point = { ...point, ...findPoint(el, surface, want) };
-  }
-  if (point.x === undefined || point.y === undefined) {
-    return { ...answer, wait: point.cover ? "covered" : "outside", cover: point.cover && describeCover(point.cover, el) };
-  }
+  // A styled checkbox is often clipped or set off screen, and then its label takes the click.
+  const point = bringIntoReach(el, [...new Set([surface, ...standInLabels(el)])], want);
+  if (!point.surface) return { ...answer, wait: point.cover ? "covered" : "outside", cover: point.cover && describeCover(point.cover, el) };
+  const { x, y, scrolled } = point;
   // A script can move it too, and the page answers a scroll only in its next frame.
-  if (scrolled || surface.closest("[style*=left], [style*=top], [style*=translate]")) {
-    const before = JSON.stringify(surface.getBoundingClientRect());
+  if (scrolled || point.surface.closest("[style*=left], [style*=top], [style*=translate]")) {
+    const before = point.surface.getBoundingClientRect();
     await nextFrame();
     await nextFrame();
-    if (JSON.stringify(surface.getBoundingClientRect()) !== before) return { ...answer, wait: "moving" };
+    if (hasMoved(point.surface, before)) return { ...answer, wait: "moving" };
   }
   if (want.first && scrolled) arm();
-  if (want.guard) guard(el, point.x, point.y, want);
+  const guarded = want.guard && guard(el, x, y, want);
   const editing = want.edit && answer.about.control === "other" ? beginEdit(el, want.edit) : {};
-  const plan = want.options && answer.about.control === "select" ? api.planSelect(answer.node, want.options) : null;
-  return { ...answer, x: point.x, y: point.y, scrolled, toggles, plan, ...editing };
+  return { ...answer, ...forInput(x, y), scrolled, guarded, ...editing };
 }
 
-let guarding = new AbortController();
+/** By more than a pulse or a drift does. @param {El} el @param {DOMRect} before */
+function hasMoved(el, before) {
+  const now = el.getBoundingClientRect();
+  return Math.hypot(now.left + now.right - before.left - before.right, now.top + now.bottom - before.top - before.bottom) > 2;
+}
 
-/** The page can change between our hit test and the press. A press that misses is kept from it. @param {El} el @param {number} x @param {number} y @param {Want} want */
-function guard(el, x, y, want) {
-  guarding.abort();
-  const own = (guarding = new AbortController());
-  /** @type {boolean | undefined} */
-  let missed;
-  /** @param {any} event */
-  const check = (event) => {
-    // One elsewhere is the user's own.
-    if (!event.isTrusted || Math.abs(event.clientX - x) > 2 || Math.abs(event.clientY - y) > 2) return;
-    if (missed === undefined) {
-      missed = !el.isConnected || !reach(el, elementAt(x, y), want);
-      if (missed) report("missed");
-      else own.abort();
-    }
-    if (!missed) return;
-    event.preventDefault();
-    event.stopImmediatePropagation();
-  };
-  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick", "auxclick", "contextmenu"]) {
-    addEventListener(type, check, { capture: true, signal: own.signal });
+/** How an element and its ancestors are turned, flipped and scaled. @param {El} el */
+function distortionOf(el) {
+  let total = new DOMMatrix();
+  for (let /** @type {El | null} */ at = el; at; at = parentOf(at)) {
+    const { rotate, scale, transform } = getComputedStyle(at);
+    const steps = [/^\S+deg$/.test(rotate) && `rotate(${rotate})`, scale !== "none" && `scale(${scale.split(" ").slice(0, 2)})`, transform !== "none" && transform];
+    total = new DOMMatrix(steps.filter(Boolean).join(" ")).multiply(total);
   }
-  pause(3000).then(() => own.abort());
+  return total;
 }
 
 /** How a point in a frame maps to this document. @param {El} frame */
-function frameTransform(frame) {
-  const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
-  const scale = frame.offsetWidth ? box.width / frame.offsetWidth : 1;
-  const x = box.left + (frame.clientLeft + parseFloat(style.paddingLeft)) * scale;
-  return { x, y: box.top + (frame.clientTop + parseFloat(style.paddingTop)) * scale, scale };
+function frameMatrix(frame) {
+  const [box, style, { a, b, c, d }] = [frame.getBoundingClientRect(), getComputedStyle(frame), distortionOf(frame)];
+  const [width, height] = [frame.offsetWidth, frame.offsetHeight];
+  const zoom = box.width / (Math.abs(a) * width + Math.abs(c) * height) || 1;
+  // Short of perspective, the frame's centre is that of its bounding box.
+  return new DOMMatrix([a * zoom, b * zoom, c * zoom, d * zoom, box.left + box.width / 2, box.top + box.height / 2]).translate(
+    frame.clientLeft + parseFloat(style.paddingLeft) - width / 2,
+    frame.clientTop + parseFloat(style.paddingTop) - height / 2,
+  );
 }
 
-api.frameTransform = (/** @type {number} */ id) => frameTransform(nodeOf(id));
+api.frameTransform = (/** @type {number} */ id) => {
+  const { a, b, e, f } = frameMatrix(nodeOf(id));
+  return { x: e, y: f, scale: Math.hypot(a, b) };
+};
 
 /** Carry a point out of a frame, checking that nothing here covers it. @param {number} id @param {number} innerX @param {number} innerY @param {boolean} scrolled */
 api.outOfFrame = async (id, innerX, innerY, scrolled) => {
@@ -201,9 +224,8 @@ api.outOfFrame = async (id, innerX, innerY, scrolled) => {
   }
   if (!frame?.isConnected || !isVisible(frame)) return { wait: "hidden" };
   if (isSliding(frame)) return { wait: "moving" };
-  const { x: left, y: top, scale } = frameTransform(frame);
-  const [x, y] = [left + innerX * scale, top + innerY * scale];
+  const { x, y } = frameMatrix(frame).transformPoint({ x: innerX, y: innerY });
   const hit = elementAt(x, y);
-  if (hit === frame) return { x, y };
+  if (hit === frame) return forInput(x, y);
   return hit ? { wait: "covered", cover: describeCover(hit, frame) } : { wait: "outside" };
 };

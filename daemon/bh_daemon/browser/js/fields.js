@@ -10,6 +10,7 @@ const PICKED_TYPES = new Map([
   ["color", "#ff8800"],
   ["range", "50"],
 ]);
+const FRAMES = "iframe, frame, object, embed, fencedframe";
 const EDITABLE = `input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false]), ${DRAWN_EDITORS}`;
 
 /** The field that is meant by its label, its wrapper or a part of its editor. @param {El} el @returns {El} */
@@ -27,7 +28,7 @@ function fieldFor(el) {
 const typingTarget = (el) => /** @type {El} */ (el.matches(DRAWN_EDITORS) ? (el.querySelector("textarea, [contenteditable], .native-edit-context") ?? el) : el);
 
 /** A frame passes keys on to another document. @param {number} id */
-api.originOfField = (id) => (nodeOf(id)?.matches("iframe, frame, object, embed, fencedframe") ? "null" : origin);
+api.originOfField = (id) => (nodeOf(id)?.matches(FRAMES) ? "null" : origin);
 
 /** @param {El} el */
 function whyNotEditable(el) {
@@ -46,6 +47,7 @@ function beginEdit(el, how) {
   if (native && PICKED_TYPES.has(el.type)) return { entry: "picked", old };
   // Or the text would go into whatever has the focus.
   if (focusedElement() !== target) return refuse("not_editable", `${describe(el)} did not keep the focus.`, "Click it, see what opens, and fill that.");
+  guardTyping(el);
   if (native) target.select();
   if (native && how === "append") getSelection()?.modify("move", "forward", "documentboundary");
   return { entry: !native ? "editor" : el.localName, old, mac: navigator.platform.startsWith("Mac") };

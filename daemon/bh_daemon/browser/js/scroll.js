@@ -25,7 +25,9 @@ api.noteScroll = (x, y, id) => {
   for (let el = id ? nodeOf(id) : elementAt(x, y); el; el = parentOf(el)) scrollers.add(el);
   scrollersBefore = [...scrollers].map((el) => [el, el.scrollLeft, el.scrollTop]);
   const hit = id ? null : elementAt(x, y);
-  return hit?.matches("iframe, frame") ? { node: idOf(hit), ...frameTransform(hit) } : null;
+  if (!hit?.matches(FRAMES)) return null;
+  const inner = frameMatrix(hit).inverse().transformPoint({ x, y });
+  return { node: idOf(hit), x: inner.x, y: inner.y };
 };
 
 /** Once scrolling has stopped. */

@@ -1,15 +1,27 @@
 // Finding elements by each kind of selector.
 
 /**
- * @typedef {{kind: string, value: any, name?: string, context?: string, exact?: boolean, choice?: string}} Query
+ * @typedef {{kind: string, value: any, name?: string, context?: string, exact?: boolean, acting?: boolean, choice?: string}} Query
  * @typedef {[El, number][]} Ranked An exact match ranks 0, and outranks a looser one.
  */
+
+const LOOSE = 3;
 
 /** @param {string} text @param {string} wanted @param {boolean} [exact] */
 function rankOf(text, wanted, exact) {
   if (squeeze(text) === squeeze(wanted)) return 0;
   const [have, want] = [essence(text), essence(wanted)];
-  return have === want ? 1 : !exact && have.includes(want) ? 3 : -1;
+  return have === want ? 1 : !exact && want && have.includes(want) && !onlyMidWord(text, wanted) ? LOOSE : -1;
+}
+
+/** "Unsubscribe" does not say "subscribe". Scripts with no letter case put no spaces between words. @param {string} text @param {string} wanted */
+function onlyMidWord(text, wanted) {
+  const [have, want] = [squeeze(text), squeeze(wanted).toLowerCase()];
+  const lower = have.toLowerCase();
+  let at = lower.indexOf(want);
+  if (at < 0) return false;
+  while (at > 0 && /^\p{LC}\p{Ll}$/u.test(have.slice(at - 1, at + 1))) at = lower.indexOf(want, at + 1);
+  return at < 0;
 }
 
 /** @param {Root[]} roots @param {string} css @returns {El[]} */
@@ -110,22 +122,28 @@ function rankedMatches(query) {
   return (kind === "text" ? byText : kind === "label" ? byLabel : byRole)(roots, query);
 }
 
+/** The labels on which a click is as good as one on the control. @param {El} el */
+const standInLabels = (el) => (/^(checkbox|radio|file)$/.test(el.type) ? labelsOf(el).filter(isVisible) : []);
+
 /** What the user would click for this element: itself, or the label of a hidden checkbox. @param {El} el */
 function surfaceOf(el) {
   if (isVisible(el)) return el;
-  if (/^(checkbox|radio|file)$/.test(el.type)) return labelsOf(el).find(isVisible) ?? null;
+  if (el.localName === "input") return standInLabels(el)[0] ?? null;
   // The textarea that a drawn editor has replaced.
   const editor = el.localName === "textarea" ? /** @type {El | null} */ (el.nextElementSibling) : null;
   return editor?.matches(DRAWN_EDITORS) && isVisible(editor) ? editor : null;
 }
 
-/** The best matches that show or, if none does, the best of the hidden. @param {Query} query */
-function match(query) {
+/** The best matches that show or, if none does, the best of the hidden. @param {Query} query @param {boolean} acting */
+function match(query, acting) {
   let ranked = rankedMatches(query);
   const { choice } = query;
   if (choice && ranked.length > 1 && ranked.every(([el]) => el.type === "radio")) {
     ranked = ranked.filter(([el]) => el.value === choice || rankOf(nameOf(el, "radio"), choice, true) >= 0);
   }
+  // "Delete" in a closed menu is what was meant, not the "Delete account" that shows.
+  const hasExact = acting && query.kind === "text" && ranked.some(([el, rank]) => rank < LOOSE && isControl(el));
+  if (hasExact) ranked = ranked.filter(([, rank]) => rank < LOOSE);
   const shown = ranked.filter(([el]) => surfaceOf(el));
   const pool = shown.length ? shown : ranked;
   const rank = pool.reduce((best, [, each]) => Math.min(best, each), Infinity);
@@ -153,12 +171,12 @@ api.checkSelector = (/** @type {Query} */ query) => {
 api.locate = async (query, want) => {
   let matched;
   try {
-    matched = match(query);
+    matched = match(query, Boolean(query.acting));
   } catch (problem) {
     return badSelector(query, problem);
   }
   const { found, rank, visible } = matched;
-  const answer = { count: found.length, rank: found.length ? rank : null, visible, node: found.length ? idOf(found[0]) : null };
+  const answer = { count: found.length, rank: found.length ? rank : null, loose: rank % 4 === LOOSE, visible, node: found.length ? idOf(found[0]) : null };
   if (found.length > 1) {
     const contexts = contextsOf(found.slice(0, 200));
     const listed = found.slice(0, 8).map((el, index) => describe(el) + (contexts[index] ? ` in ${quote(contexts[index])}` : ""));
