@@ -58,7 +58,8 @@ def test_only_refs_reach_a_closed_root(client, show):
 
 def test_frames_with_no_address_no_scripts_or_a_late_start(client, show, site):
     quiet = frame(site, "<a href=/landed>Quiet</a>", "height: 80px", attributes="sandbox")
-    show(f"""{quiet}<iframe srcdoc="<button onclick=top.clicks.push(1)>Inline</button>"></iframe><iframe id=blank></iframe>
+    show(f"""{quiet}<iframe srcdoc="<button onclick=top.clicks.push(1)>Inline</button>"></iframe>
+        <iframe id=blank></iframe>
         <script>blank.contentDocument.write("<button onclick=top.clicks.push(2)>Written</button>")</script>""")
     client.js(
         f"setTimeout(() => document.body.insertAdjacentHTML('beforeend', {json.dumps(frame(site, FORM))}), 300); 0"

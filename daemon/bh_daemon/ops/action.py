@@ -98,14 +98,17 @@ class Action:
     def name(self, target: Target) -> str:
         return refs.render(self.seats, target.about["mark"], target.document)
 
-    async def approach(self, sought: str | Search, *, last: bool = True, **want: Any) -> Target:
+    async def approach(
+        self, sought: str | Search, *, last: bool = True, aimed: Target | None = None, **want: Any
+    ) -> Target:
         """Make ready for a press on the element. If it is in a frame, see first that the pointer gets there.
 
         The browser routes input to frames by the last picture drawn, which may be older than the layout.
+        `aimed` is the target, if it has just been found and guarded.
         """
         give_up = self.find_by
         while True:
-            target = await self.target(sought, guard=True, **want)
+            target, aimed = aimed or await self.target(sought, guard=True, **want), None
             if target.document.frame.parent is None:
                 self.begin(last=last)
                 return target
@@ -129,7 +132,7 @@ class Action:
                 return target
             self.complete = False
             self._give_up_by(give_up, target)
-            want["careful"] = True
+            want |= {"careful": True, "aimed": None}
 
     async def _landed(self, target: Target) -> bool:
         """False if the press was kept from the page. One that went astray unseen is never made again."""

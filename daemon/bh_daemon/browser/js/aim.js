@@ -176,7 +176,8 @@ async function aim(found, want) {
   if (want.first && scrolled) arm();
   const guarded = want.guard && guard(el, x, y, want);
   const editing = want.edit && answer.about.control === "other" ? beginEdit(el, want.edit) : {};
-  return { ...answer, ...forInput(x, y), scrolled, guarded, ...editing };
+  const plan = want.options && answer.about.control === "select" ? api.planSelect(answer.node, want.options) : null;
+  return { ...answer, ...forInput(x, y), scrolled, guarded, toggles, plan, ...editing };
 }
 
 /** By more than a pulse or a drift does. @param {El} el @param {DOMRect} before */
