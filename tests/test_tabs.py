@@ -165,3 +165,22 @@ def test_a_tab_that_waits_for_its_server_is_not_taken_for_stuck(bh, chrome, site
     bh("switch-tab", tab)
     assert bh("wait-for-load") is True
     assert bh("page-info")["title"] == "Late"
+
+
+def test_calls_that_run_out_of_time_while_attaching_leave_no_session_behind(own_daemon, chrome):
+    own_daemon("ensure-daemon")
+    tabs = [chrome.open("about:blank") for _ in range(3)]
+    for tab in tabs:
+        for timeout in (0.0001, 0.0002, 0.0004, 0.0008, 0.0016, 30):
+            reply = own_daemon.ask({"meta": "js", "params": {"expression": "1", "tab": tab, "timeout": timeout}})
+        assert reply == {"result": 1}
+    assert own_daemon.ask({"meta": "ping"})["holds"]["sessions"] == len(tabs)
+
+
+def test_goto_on_a_machine_so_busy_that_a_renderer_takes_seconds_to_start(tmp_path, site):
+    (slow := tmp_path / "slow").write_text(f'#!/bin/sh\n[ -e {tmp_path}/busy ] && sleep 3\nexec "$@"\n')
+    slow.chmod(0o700)
+    flags = (f"--renderer-cmd-prefix={slow}", "--disable-features=SpareRendererForSitePerProcess")
+    with Chrome(tmp_path, *flags) as chrome, Bh(BU_CDP_URL=chrome.url) as bh:
+        (tmp_path / "busy").touch()
+        assert bh("new-tab", site.page("<title>There</title>"))["title"] == "There"

@@ -1,7 +1,7 @@
 """A tab's sessions, its frames, and the documents in them that our page scripts run in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -224,11 +224,12 @@ class Frames:
             case "Runtime.executionContextsCleared":
                 self.forget_contexts(session)
 
-    def load_tree(self, session: Session) -> None:
+    def load_tree(self, session: Session, then: Callable[[Json], None] = lambda tree: None) -> None:
         def add(reply: Reply) -> None:
             if reply.result:
                 self.add_tree(session, reply.result["frameTree"])
                 enter(reply.result["frameTree"])
+                then(reply.result["frameTree"])
 
         # Not the new-document script's `runImmediately`, which crashes a tab that is navigating.
         def enter(tree: Json) -> None:

@@ -20,8 +20,11 @@ _ANSWERED = ("ERR_ABORTED", "ERR_HTTP_RESPONSE_CODE_FAILURE", "ERR_INVALID_AUTH_
 
 async def navigate(tab: Tab, url: str) -> bool:
     """Returns when the new document has begun to arrive. True if the URL is a download instead."""
-    if not (tab.trouble or tab.loading.pending):  # a new session's set-up must not miss the request
-        await tab.until(lambda: tab.frames.top.document, trio.current_time() + 2)
+    # A new session's set-up must not miss the request, and can crash a renderer that it reaches in mid-navigation.
+    # A page that is silent may be stuck for good; a blank one is only starting, which is slow on a busy machine.
+    if not (tab.trouble or tab.loading.pending):
+        patience = 20 if tab.loading.url in ("about:blank", "") and not tab.has_answered else 2
+        await tab.until(lambda: tab.frames.top.document, trio.current_time() + patience)
     mark = next_mark()
     try:
         result = await tab.session.post("Page.navigate", {"url": url})

@@ -64,27 +64,32 @@ class Tab:
         self._connection = connection
         self._routes = routes
         self._wanted: dict[str, tuple[Json, bool]] = {}
-        self._attaching = trio.Lock()
+        self._attaching: Reply | None = None
         self._waiters = trio.lowlevel.ParkingLot()
 
     async def attach(self) -> None:
         """Does not wait for the page, which may be stuck: the calls that follow queue behind the set-up."""
-        if self.sessions:
-            return
-        async with self._attaching:
-            if self.sessions:
-                return
-            reply = self._connection.post("Target.attachToTarget", {"targetId": self.id, "flatten": True})
-            try:
-                session_id = (await reply)["sessionId"]
-            except CdpError as error:
-                raise self.trouble or Error("tab_gone", f"The tab cannot be attached: {error.reason}.") from None
-            self.session = Session(self._connection, session_id, self.id)
+        while not self.sessions:
+            if (reply := self._attaching) is None or reply.result or reply.error:
+                reply = self._connection.post("Target.attachToTarget", {"targetId": self.id, "flatten": True})
+                # Taken up in wire order, and even if we have given up by then, or the session would be orphaned.
+                self._attaching, reply.on_done = reply, self._attached
+            while not (reply.result or reply.error):
+                await self._waiters.park()
+            if isinstance(reply.error, CdpError):
+                raise self.trouble or Error("tab_gone", f"The tab cannot be attached: {reply.error.reason}.")
+            if reply.error:
+                raise reply.error
+
+    def _attached(self, reply: Reply) -> None:
+        if reply.result:
+            self.session = Session(self._connection, reply.result["sessionId"], self.id)
             self.frames = Frames(self.session)
             self.loading = Loading(self.loading.url)
             self.traffic.open.clear()
             self.dialog, self.awake, self.has_answered = None, False, False
             self._set_up(self.session)
+        self.stir()
 
     def move_to(self, connection: Connection, routes: "dict[str, Tab]") -> None:
         """Carry on over a new connection to the same browser."""
@@ -96,7 +101,7 @@ class Tab:
         self.sessions[session.id], self._routes[session.id] = session, self
         session.notify("Inspector.enable")
         session.notify("Page.enable")
-        self.frames.load_tree(session)
+        self.frames.load_tree(session, then=self._catch_up)
         session.notify("Page.setLifecycleEventsEnabled", {"enabled": True})
         session.notify("Runtime.enable")
         session.notify("Runtime.addBinding", {"name": scripts.BINDING, "executionContextName": scripts.world()})
@@ -282,13 +287,12 @@ class Tab:
             case "Inspector.targetReloadedAfterCrash" if session is self.session:
                 self.trouble = None
                 if not self.has_answered:  # it had crashed before we attached, and so refused our set-up
-                    session.post("Page.getFrameTree").on_done = self._catch_up
                     self._set_up(session)
 
-    def _catch_up(self, tree: Reply) -> None:
+    def _catch_up(self, tree: Json) -> None:
         """A set-up sent during a navigation reaches the page only after the new document has."""
-        if tree.result and self.loading.awaits(tree.result["frameTree"]["frame"]["loaderId"]):
-            self.loading.apply(self.frames.top.id, "Page.frameNavigated", tree.result["frameTree"])
+        if self.loading.awaits(tree["frame"]["loaderId"]):
+            self.loading.apply(self.frames.top.id, "Page.frameNavigated", tree)
             self.stir()
 
     def note_popup(self, target_id: str) -> None:

@@ -46,7 +46,12 @@ def ping(daemon: Daemon, build: str) -> Json:
     about = {"version": __version__, "build": build, "browser": link.source.kind}
     if link.source.rental:
         about["browserId"] = link.source.rental.id
-    return {"pong": True, "pid": os.getpid(), **about, "connected": link.browser is not None}
+    reply = {"pong": True, "pid": os.getpid(), **about, "connected": link.browser is not None}
+    if browser := link.browser:
+        documents = [document for tab in browser.tabs.values() if tab.sessions for document in tab.frames.documents()]
+        refs = sum(len(document.node_of_ref) for document in documents)
+        reply["holds"] = {"tabs": len(browser.tabs), "sessions": len(browser.target_of_session), "refs": refs}
+    return reply
 
 
 async def answer(daemon: Daemon, request: Request, peer: Peer) -> Any:
