@@ -28,7 +28,9 @@ def button(script):
         f"await import('/slow.js'); {SHOW}",
         f"await out.animate({{height: ['0', '50px']}}, 600).finished; {SHOW}",
         f"out.style = 'transition: opacity .6s; opacity: .9'; out.ontransitionend = () => {SHOW}",
-        f"let n = 0; const tick = setInterval(() => {{ out.textContent = ++n; if (n > 4) {{ clearInterval(tick); {SHOW} }} }}, 100)",  # noqa: E501
+        f"""let n = 0;
+        const tick = setInterval(() => {{ out.textContent = ++n; if (n > 4) {{ clearInterval(tick); {SHOW} }} }}, 100)
+        """,
         f"new EventSource('/stream'); {SHOW}",
     ],
 )
@@ -48,8 +50,9 @@ def test_the_answer_is_in_the_result(bh, site, visit, script):
 
 def test_a_debounced_search(bh, site, visit):
     site.route("/search", lambda request: request.reply(f"Found {request.path.partition('?')[2]}"))
-    visit("""<input id=q autofocus><p id=out></p><script>let timer; q.oninput = () => { clearTimeout(timer);
-        timer = setTimeout(async () => out.textContent = await (await fetch('/search?' + q.value)).text(), 500) }</script>""")
+    visit("""<input id=q autofocus><p id=out></p><script>let timer; 
+        const search = async () => out.textContent = await (await fetch('/search?' + q.value)).text();
+        q.oninput = () => { clearTimeout(timer); timer = setTimeout(search, 500) }</script>""")
     assert "+ Found tr" in bh("type-text", "tr")["changes"]
     assert "+ Found trio" in bh("fill-input", "#q", "trio")["changes"]
 

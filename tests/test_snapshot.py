@@ -88,7 +88,8 @@ def test_frames_roots_slots_and_bare_clickables_make_one_tree_whose_refs_work(bh
     middle = site.page(f"{pressable('middle')}<iframe src={deepest}></iframe>", other_site=True)
     visit(f"""{host("open", pressable("open"))}{host("closed", pressable("closed"))}
         <div style=display:contents>{pressable("contents")}</div>
-        <div style=cursor:pointer id=card><span>pointer</span></div><div onclick='fetch(`/pressed?handler`)'>handler</div>
+        <div style=cursor:pointer id=card><span>pointer</span></div>
+        <div onclick='fetch(`/pressed?handler`)'>handler</div>
         <script>card.onclick = () => fetch('/pressed?pointer')</script>
         <iframe src={middle} width=600 height=300></iframe>""")
     names = "open openSlotted closed closedSlotted contents pointer handler middle deepest closedInFrame inSlotted"
@@ -108,7 +109,8 @@ def test_namesakes_and_icons_are_told_apart(bh, visit):
     groups = "".join(f"<h3>By {by}</h3><ul><li><a href=?{by}=0>No</a></ul>" for by in ("staff", "active"))
     cards = "".join(f"<div><b>{name}</b><div><button>Buy</button></div></div>" for name in ("Lamp", "Rug"))
     visit(f"""{groups}{cards}<button><svg width=9 height=9><title>Close</title></svg></button>
-        <button><i class='fa fa-trash'></i></button><button><svg width=9 height=9><use href=#pencil /></svg></button>""")
+        <button><i class='fa fa-trash'></i></button>
+        <button><svg width=9 height=9><use href=#pencil /></svg></button>""")
     assert [line for line in lines_of(bh) if line.startswith("[")] == [
         '[link "No" in "By staff" e]',
         '[link "No" in "By active" e]',
@@ -128,7 +130,7 @@ def test_a_strict_policy_and_broken_built_ins_make_no_difference(bh, site, visit
         "/breaks.js",
         """document.querySelector('button').onclick = (e) => e.target.after('Went');
         JSON.stringify = JSON.parse = Array.from = Array.prototype.map = Array.prototype.push = () => { throw 1 };
-        for (const owner of [Document, Element]) owner.prototype.querySelector = owner.prototype.querySelectorAll = null;
+        for (const {prototype} of [Document, Element]) prototype.querySelector = prototype.querySelectorAll = null;
         window.getComputedStyle = window.Promise = window.Array = window.Map = window.JSON = null;""",
         type="text/javascript",
     )
@@ -230,3 +232,14 @@ def test_very_deep_nesting(bh, visit):
         for (let n = 0; n < 1500; n++) at = at.appendChild(document.createElement('span'));
         at.innerHTML = '<button>Deep</button>'</script>""")
     assert lines_of(bh) == ['[button "Deep" e]']
+
+
+def test_half_a_document_never_passes_for_the_whole(bh, site):
+    def half(request):
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<table><tr><td>First" + b" " * 2000)
+        site.closing.wait()
+
+    bh("goto", url=site.route("/half", half), settle=False)
+    text = bh.text("snapshot")
+    assert "First" in text and "still loading" in text
+    bh.fails("wait_timeout", "table", "table", "--timeout", 1)

@@ -1,5 +1,6 @@
 """Generated documents against the walk: every visible word and control, once, and nothing hidden."""
 
+import json
 import re
 from itertools import count
 
@@ -59,13 +60,13 @@ def build(tree, numbers, shown):
     return wrapper.format("".join(build(child, numbers, {} if wrapper in HIDING else shown) for child in children))
 
 
-@settings(max_examples=80, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=150, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(trees, min_size=1, max_size=4))
-def test_a_full_snapshot_has_just_what_is_shown(client, site, forest):
+def test_a_full_snapshot_has_just_what_is_shown(client, forest):
     shown = {}
     html = build(("{}", forest), count(), shown)
-    client.goto(site.page(f"<body>{html}"), settle=False)
-    text = client.snapshot(full=True)
+    client.js(f"document.body.setHTMLUnsafe({json.dumps(html)})")
+    text = re.sub(r' in ".*?"', "", client.snapshot(full=True))
     assert set(re.findall(r"w\d+w", text)) == shown.keys(), f"{html}\n{text}"
     named = re.findall(r'\[(?:button|link|textbox) "(w\d+w)"', text)
     assert sorted(named) == sorted(word for word, is_control in shown.items() if is_control), f"{html}\n{text}"

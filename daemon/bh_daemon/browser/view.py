@@ -70,7 +70,7 @@ def _fold_runs(sight: Sight, gaps: list[int], rows: int) -> tuple[set[int], dict
 
 
 def _fold_repeats(sight: Sight, earlier: Sight) -> tuple[set[int], dict[int, str]]:
-    """A site's menus, options, help for fields, long texts and column heads, which the caller saw on the page before."""
+    """The menus, options, help for fields, long texts and column heads that the caller saw on the page before."""
     known = {without_refs(line) for line in earlier.shown}
     folded: set[int] = set()
     notes = {}

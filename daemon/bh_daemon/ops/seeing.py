@@ -14,7 +14,7 @@ from bh_daemon import masking
 from bh_daemon.browser import observe as observation
 from bh_daemon.browser import refs, selectors, view
 from bh_daemon.browser.locate import Search, Target
-from bh_daemon.browser.settle import MARGIN_SECONDS
+from bh_daemon.browser.settle import BOUND_SECONDS, MARGIN_SECONDS
 from bh_daemon.browser.sight import Sight, look
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json
@@ -27,6 +27,17 @@ operation = family("Seeing", page=True, agent=True)
 _FIND_SECONDS = 5
 _FORMULA = re.compile(r"\s*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[-+]?[\d.,]+%?|-")
+
+
+def _is_parsed(tab: Tab) -> bool:
+    return tab.loading.parsed and not tab.loading.pending
+
+
+async def parsed_tab(call: Call) -> Tab:
+    """A document that is on its way gets a moment to arrive: half of it would pass for the whole."""
+    tab = await call.tab()
+    await tab.until(lambda: _is_parsed(tab), min(trio.current_time() + BOUND_SECONDS, call.deadline - MARGIN_SECONDS))
+    return tab
 
 
 async def element(call: Call, tab: Tab, selector: str, **want: bool) -> Target:
@@ -70,11 +81,13 @@ async def snapshot(
     $ bh snapshot
     $ bh snapshot --selector 'form' --interactive
     """
-    tab, seats = await call.tab(), call.daemon.seats
+    tab, seats = await parsed_tab(call), call.daemon.seats
     everything = full and max_bytes is None
     sight = await _look_at(call, tab, selector) if selector else await look(tab, gaps=not full)
     url = masking.shown_url(sight.url)
     head = "" if json or selector else f"{sight.title[:100]} — {url[:120]}\n".removeprefix(" — ")
+    loading = not _is_parsed(tab)
+    head += "(the page is still loading)\n" if loading and not json else ""
     if everything:
         text, truncated = view.whole(sight, seats, interactive=interactive), False
     else:
@@ -88,7 +101,7 @@ async def snapshot(
     if not selector:
         remember(call, tab, sight)
     if json:
-        return {"text": text, "url": url, "title": sight.title, "truncated": truncated}
+        return {"text": text, "url": url, "title": sight.title, "truncated": truncated or loading}
     return head + (text or "(nothing is shown)")
 
 
@@ -101,7 +114,7 @@ async def find(call: Call, query: Text, *, limit: Count = 10) -> list[Json]:
 
     $ bh find 'sign in'
     """
-    tab, seats = await call.tab(), call.daemon.seats
+    tab, seats = await parsed_tab(call), call.daemon.seats
     parsed = selectors.parse(query)
     if parsed["kind"] != "css" or parsed["value"] != query.strip():
         return await observation.find(tab, seats, parsed, "", limit)
@@ -124,7 +137,7 @@ async def observe(call: Call, *, max_nodes: Count = 500) -> Json:
 
     $ bh observe --max-nodes 50
     """
-    return await observation.observe(await call.tab(), call.daemon.seats, max_nodes)
+    return await observation.observe(await parsed_tab(call), call.daemon.seats, max_nodes)
 
 
 @operation(agent=False, internal=True)
@@ -164,7 +177,10 @@ async def table(call: Call, selector: Text, *, csv: bool = False) -> list[Json] 
 
     $ bh table 'table' --csv
     """
-    found = await (await element(call, await call.tab(), selector)).call("table")
+    tab = await call.tab()
+    if not await tab.until(lambda: _is_parsed(tab), call.deadline - MARGIN_SECONDS):
+        raise Error("wait_timeout", "The page is still loading, so the table may lack rows.")
+    found = await (await element(call, tab, selector)).call("table")
     width = max(map(len, found["grid"]), default=0)
     grid = [row + [""] * (width - len(row)) for row in found["grid"]]
     if found["declaredRows"] > len(grid) + 1:

@@ -14,9 +14,10 @@ let lookToCome = null;
 
 /** @param {El | null} [start] */
 function walkPage(start) {
+  hostsInNames.clear();
   const walk = new Walk(start ?? document.documentElement);
   if (!start) knownRoots = walk.roots;
-  possibleHosts = walk.hosts;
+  possibleHosts = walk.hosts.concat([...hostsInNames]);
   return walk;
 }
 

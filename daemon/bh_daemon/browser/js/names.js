@@ -18,6 +18,9 @@ function labelsOf(el) {
   return index.get(el) ?? [];
 }
 
+/** Custom elements whose closed roots, if they have them, belong in a name. @type {Set<El>} */
+const hostsInNames = new Set();
+
 const SILENT_TAGS = words("script style noscript template head title desc defs datalist");
 const NATIVE_CONTROLS = words("a button input select textarea summary iframe");
 
@@ -27,12 +30,14 @@ const NATIVE_CONTROLS = words("a button input select textarea summary iframe");
  * @param {El} el @returns {Content}
  */
 function contentOf(el, evenHidden = false, style = getComputedStyle(el)) {
-  if (el.firstElementChild === null && !shadowOf(el) && el.localName !== "slot") {
+  const [tag, shadow] = [el.localName, shadowOf(el)];
+  if (!shadow && tag.includes("-")) hostsInNames.add(el);
+  if (el.firstElementChild === null && !shadow && tag !== "slot") {
     const text = el.textContent;
     return { name: inCase(text, style), seen: text, hasControls: false };
   }
   const content = { name: "", seen: "", hasControls: false };
-  for (const child of childrenOf(el)) {
+  for (const child of tag === "details" && !el.open ? all(el, ":scope > summary") : childrenOf(el)) {
     if (child.nodeType === 3) {
       content.name += inCase(child.data, style);
       content.seen += child.data;
@@ -57,7 +62,12 @@ function addChild(content, child, evenHidden) {
   if (SILENT_TAGS.has(tag)) return;
   const style = getComputedStyle(child);
   const display = style.display;
-  if (!evenHidden && (display === "none" || style.visibility !== "visible")) return;
+  if (!evenHidden && display === "none") return;
+  if (!evenHidden && style.visibility !== "visible") {
+    for (const inner of childrenOf(child)) if (inner.nodeType === 1) addChild(content, inner, false);
+    return;
+  }
+  if (!evenHidden && style.contentVisibility === "hidden") return;
   const gap = display === "inline" && tag !== "br" && tag !== "img" ? "" : " ";
   const plain = !NATIVE_CONTROLS.has(tag) && !child.matches("[role],[aria-label],[aria-labelledby],[aria-hidden],img,svg,[contenteditable]");
   const role = plain ? "" : roleOf(child);
@@ -156,7 +166,7 @@ function headOf(part, control) {
   let text = "";
   for (let node; text.length < 4 && (node = walker.nextNode()); ) {
     const parent = /** @type {El} */ (node.parentElement);
-    if (parent.checkVisibility() && !control.contains(node) && !parent.closest("button, label, select, textarea")) {
+    if (node.nodeValue?.trim() && textBoxes(node).length && parent.checkVisibility() && !parent.matches("details:not([open])") && !control.contains(node) && !parent.closest("button, label, select, textarea")) {
       text = squeeze(`${text} ${node.nodeValue}`);
     }
   }

@@ -78,7 +78,9 @@ class Walk {
     }
     const block = display !== "inline" && display !== "contents" && !display.startsWith("inline") && display !== "ruby";
     const outerClip = this.#clip;
-    const collapsed = block && MAY_COLLAPSE.has(tag) && el.offsetHeight === 0 && style.overflowY !== "visible";
+    const flat = block && MAY_COLLAPSE.has(tag) && el.offsetHeight === 0;
+    if (flat && style.contentVisibility === "hidden") return;
+    const collapsed = flat && style.overflowY !== "visible";
     if (collapsed || outerClip) {
       this.#clip = clipWithin(outerClip, style.position, collapsed);
       if (this.#clip) shown = usable = false;
