@@ -54,6 +54,7 @@ function gapOfLine(anchor) {
 
 /** @param {Lines} lines */
 function gapsOf({ anchors, zones }) {
+  /** @type {number[]} */
   const gaps = [];
   const far = 6 * innerHeight;
   // A long form's buttons are wanted as soon as its first fields are.
