@@ -157,7 +157,8 @@ const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption, summa
 /** @param {El} part @param {El} control */
 function headOf(part, control) {
   if (part === control) return "";
-  const heading = all(part, HEADINGS).find((each) => !each.contains(control));
+  const first = /** @type {El | null} */ (part.querySelector(HEADINGS));
+  const heading = first?.contains(control) ? all(part, HEADINGS).find((each) => !each.contains(control)) : first;
   const lead = givenName(part) || (heading ? squeeze(heading.innerText ?? "") : "");
   if (lead) return lead;
   const before = part.matches("ul, ol") ? part.previousElementSibling : null;

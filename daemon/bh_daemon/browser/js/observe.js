@@ -43,7 +43,7 @@ api.find = (query, sought, limit) => {
   let found;
   try {
     found = query
-      ? match(query).found.slice(0, limit).map((el) => ({ el, role: roleOf(el) || "generic", name: "", rank: 0 }))
+      ? match(query, false).found.slice(0, limit).map((el) => ({ el, role: roleOf(el) || "generic", name: "", rank: 0 }))
       : search(walkPage(), sought, limit);
   } catch (problem) {
     return badSelector(/** @type {Query} */ (query), problem);
