@@ -3,7 +3,7 @@
 python -m benchmarks.agent [anthropic] [openai]
 
 A stand-in model follows a link 200 times, each to a page that fills the view. The overhead is the time from one reply
-to the next request, less that of the same click sent straight to the daemon between steps.
+to the next request, less that of the same click sent straight to the daemon just before, at every third step.
 """
 
 import json
@@ -19,6 +19,7 @@ from tests.support.site import Site
 from .harness import Bh, Failed, Table, limit, main, run_process
 
 STEPS = 200
+TIMED_EVERY = 3
 SECRET = "plum-anvil-73"  # so that each result is searched for it
 
 
@@ -40,16 +41,18 @@ def walk(table: Table, api: str) -> None:
 
         def decide(prompt: Prompt) -> Any:
             nonlocal bare, replied, bare_seconds
-            if sizes:
+            if bare_seconds:
                 overheads.append(1000 * (prompt.arrived - replied - bare_seconds))
             sizes.append(len(json.dumps(prompt.body)))
             if f"Chapter {len(sizes)}\n" not in prompt.last:
                 raise Failed(f"step {len(sizes)} is not at its chapter")
             if len(sizes) > STEPS:
                 return call("done", success=True)
-            began = time.perf_counter()
-            bare = socket.ask({"meta": "click", "params": {"selector": ref_of(bare["view"], "Onward")}})["result"]
-            bare_seconds = time.perf_counter() - began
+            bare_seconds = 0
+            if len(sizes) % TIMED_EVERY == 0:
+                began = time.perf_counter()
+                bare = socket.ask({"meta": "click", "params": {"selector": ref_of(bare["view"], "Onward")}})["result"]
+                bare_seconds = time.perf_counter() - began
             thought = call(
                 "reflect", last_goal="success", next_goal=f"Read on from {len(sizes)}", memory="So far. " * 50
             )

@@ -1,13 +1,18 @@
 """The model layer, through the real SDKs, against a loopback server that speaks each API."""
 
-from typing import get_args
+from collections.abc import Iterable
+from functools import cache, partial
+from types import UnionType
+from typing import Literal, Required, Union, get_args, get_origin
 
 import pytest
+from typing_extensions import get_type_hints, is_typeddict
 
 from bh import Error
 from bh.agent import models
 from bh.agent.models import Reply, Tool, ToolCall, ToolResult, User
 from tests.support.models import APIS, HANG, KEY, NO_MODEL, Call, CutOff, StandIn, Status, call, script
+from tests.support.operate import GIVE_UP, reflect
 
 TOOLS = [Tool("add", "Adds.", {"type": "object", "properties": {"a": {"type": "number"}}})]
 
@@ -72,8 +77,9 @@ def test_a_refusal_is_final_and_does_not_show_the_key(server):
     assert not error.retryable and "Incorrect key" in error.message and KEY not in error.message
 
 
-def test_broken_and_half_written_calls_are_not_passed_on(server):
-    server.decide = script(Call("add", '{"a": '), CutOff([call("add", a=1)]), [])
+@pytest.mark.parametrize("filtered", [False, True])
+def test_broken_and_half_written_calls_are_not_passed_on(server, filtered):
+    server.decide = script(Call("add", '{"a": '), CutOff([call("add", a=1)], filtered), [])
     with models.connect() as model:
         broken, half, empty = (model.ask("system", [User("hi")], TOOLS) for _ in range(3))
     assert broken.calls[0].arguments is None
@@ -88,6 +94,57 @@ def test_broken_and_half_written_calls_are_not_passed_on(server):
 )
 def test_the_stand_in_refuses_what_the_real_api_does(server, messages):
     assert "400" in failure(messages).message and server.prompts == []
+
+
+def test_the_stand_in_refuses_a_fifth_cache_mark(environment):
+    import anthropic
+
+    block = {"type": "text", "text": "hi", "cache_control": {"type": "ephemeral"}}
+    with StandIn(lambda _: "fine") as server:
+        environment(server.env("anthropic"))
+        with anthropic.Anthropic() as client:
+            send = partial(client.messages.create, model="any", max_tokens=9)
+            assert send(messages=[{"role": "user", "content": [block] * 4}]).content[0].text == "fine"
+            with pytest.raises(anthropic.BadRequestError, match="cache_control"):
+                send(messages=[{"role": "user", "content": [block] * 5}])
+
+
+@cache
+def declared(shape):
+    """A TypedDict's fields, and the names of those that it requires."""
+    marked = get_type_hints(shape, include_extras=True)
+    return get_type_hints(shape), {name for name, hint in marked.items() if get_origin(hint) is Required}
+
+
+def fits(value, shape):
+    """To any depth, and with no field that the SDK does not declare."""
+    origin, inner = get_origin(shape), get_args(shape)
+    if origin in (Union, UnionType):
+        return any(fits(value, choice) for choice in inner)
+    if origin is Literal:
+        return value in inner
+    if is_typeddict(shape):
+        fields, required = declared(shape)
+        known = isinstance(value, dict) and required <= value.keys() <= fields.keys()
+        return known and all(fits(item, fields[name]) for name, item in value.items())
+    if origin not in (None, dict) and issubclass(origin, Iterable):
+        return isinstance(value, list) and all(fits(item, inner[0]) for item in value)
+    return isinstance(value, origin or shape)
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_runs_requests_and_the_stand_ins_replies_have_the_shapes_that_the_sdks_declare(operate, site, api):
+    from anthropic.types import Message, MessageCreateParams
+    from openai.types.chat import ChatCompletion, CompletionCreateParams
+
+    request, reply = (MessageCreateParams, Message) if api == "anthropic" else (CompletionCreateParams, ChatCompletion)
+    turns = ["Looking.", reflect(), call("snapshot")], [], call("click", selector="e99999999"), GIVE_UP
+    operate(*turns, url=site.page("<p>Plain"), screenshot=True, api=api)
+    for prompt in operate.model.prompts:
+        assert fits(prompt.body, request)
+        reply.model_validate(prompt.reply, strict=True)
+    prompt.body["messages"][-1]["content"][-1]["txet"] = "misspelt"
+    assert not fits(prompt.body, request)
 
 
 @pytest.mark.parametrize("api", APIS)

@@ -205,6 +205,12 @@ def test_sixty_steps_are_compacted_and_keep_their_notes(operate, site, api):
     assert usage["cache_read_tokens"] > 10 * (usage["cache_creation_tokens"] + usage["input_tokens"])
 
 
+@pytest.mark.parametrize("api", APIS)
+def test_half_a_character_on_the_page_does_not_end_the_run(operate, site, api):
+    url = site.page("<button>Add</button><script>document.body.append(document.title = 'Cut \\ud83d')</script>")
+    assert operate(ADD, call("find", query="Cut"), done(), url=url, api=api)["success"] and "Cut" in operate.told(0)
+
+
 def test_a_huge_result_is_cut(operate, site):
     url = site.page(f"<table><tr><th>n{''.join(f'<tr><td>row {n}' for n in range(3000))}</table>")
     operate(call("table", selector="table"), done(), url=url)

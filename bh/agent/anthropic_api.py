@@ -9,6 +9,7 @@ import anthropic
 from bh.agent.messages import NOTHING_SAID, Message, Reply, Tool, ToolCall, Usage, User
 
 _MAX_TOKENS = 8192
+_INTERRUPTED = ("max_tokens", "model_context_window_exceeded", "refusal", "schema_enforcement_failed")
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 
 
@@ -38,7 +39,7 @@ class Api:
         usage.cache_read_tokens += reply.usage.cache_read_input_tokens or 0
         usage.cache_creation_tokens += reply.usage.cache_creation_input_tokens or 0
         text = "".join(block.text for block in reply.content if block.type == "text")
-        if reply.stop_reason == "max_tokens":
+        if reply.stop_reason in _INTERRUPTED:
             return Reply(text, [], cut_off=True)
         calls = [
             ToolCall(block.id, block.name, block.input if isinstance(block.input, dict) else None)

@@ -42,7 +42,7 @@ class Reply:
     calls: list[ToolCall]
     # Signed reasoning, as the API gave it. It holds only while everything before it is unchanged.
     signed: Any = None
-    cut_off: bool = False  # it ran out of tokens, so its calls were left out: the last may be half of one
+    cut_off: bool = False  # it was stopped part-way, so its calls were left out: the last may be half of one
 
 
 Message = User | Reply

@@ -41,7 +41,7 @@ class Api:
             return Reply("", [])
         choice = completion.choices[0]
         text = choice.message.content or choice.message.refusal or ""
-        if choice.finish_reason == "length":
+        if choice.finish_reason in ("length", "content_filter"):
             return Reply(text, [], cut_off=True)
         made = [call for call in choice.message.tool_calls or [] if call.type != "custom"]
         calls = [ToolCall(call.id, call.function.name, _parsed(call.function.arguments)) for call in made]

@@ -40,7 +40,7 @@ saw. If you cannot finish, as at a CAPTCHA or a login that you have no password 
 and say why."""
 
 ASK_FOR_ACTION = "That reply had no action that could run. Call `reflect` and an action in one reply, or `done`."
-CUT_OFF = "That reply was too long and was cut off, so nothing in it ran. Send a shorter one."
+CUT_OFF = "That reply was cut off, so nothing in it ran. Send a shorter one, or call `done`."
 ASK_FOR_REFLECTION = "Begin each step with `reflect`."
 ASK_FOR_PLAN = "Three steps in a row have failed. Give `reflect` a new plan that takes another way."
 FOR_A_SKILL = (

@@ -46,6 +46,7 @@ class Status:
 @dataclass
 class CutOff:
     calls: list
+    filtered: bool = False  # by the API's safety checks, not for its length
 
 
 @dataclass
@@ -56,6 +57,7 @@ class Prompt:
     tools: dict = field(default_factory=dict)  # name: schema
     turns: list = field(default_factory=list)  # the text of each of the caller's turns, tool results included
     images: list = field(default_factory=list)  # in base64
+    reply: dict | None = None
     arrived: float = 0  # by time.perf_counter
 
     @property
@@ -223,11 +225,12 @@ class StandIn:
             error = {"type": "error", "error": {"type": "invalid_request_error", "message": answer.message}}
             request.reply(json.dumps(error), "application/json", answer.code, {"retry-after-ms": "10"})
         else:
-            cut_off = isinstance(answer, CutOff)
+            cut_off = answer if isinstance(answer, CutOff) else None
             parts = answer.calls if cut_off else answer if isinstance(answer, list) else [answer]
             text = "".join(part for part in parts if isinstance(part, str))
             calls = {f"call_{next(self._ids)}": part for part in parts if isinstance(part, Call)}
-            reply = json.dumps(write(prompt.body, text, calls, cut_off))
+            prompt.reply = write(prompt.body, text, calls, cut_off)
+            reply = json.dumps(prompt.reply)
             self.on_reply()
             request.reply(reply, "application/json")
 
@@ -253,6 +256,7 @@ class StandIn:
         content = [thinking] if calls else []
         content += [{"type": "text", "text": text}] if text else []
         content += [{"type": "tool_use", "id": id, "name": c.name, "input": c.arguments} for id, c in calls.items()]
+        reason = cut_off and ("refusal" if cut_off.filtered else "max_tokens")
         usage = {"input_tokens": fresh, "cache_read_input_tokens": read, "cache_creation_input_tokens": written}
         return {
             "id": "msg_1",
@@ -260,7 +264,7 @@ class StandIn:
             "role": "assistant",
             "model": body["model"],
             "content": content,
-            "stop_reason": "max_tokens" if cut_off else "tool_use" if calls else "end_turn",
+            "stop_reason": reason or ("tool_use" if calls else "end_turn"),
             "usage": usage | {"output_tokens": 10},
         }
 
@@ -271,7 +275,8 @@ class StandIn:
             arguments = made.arguments if isinstance(made.arguments, str) else json.dumps(made.arguments)
             function = {"name": made.name, "arguments": arguments}
             message.setdefault("tool_calls", []).append({"id": id, "type": "function", "function": function})
-        reason = "length" if cut_off else "tool_calls" if calls else "stop"
+        reason = cut_off and ("content_filter" if cut_off.filtered else "length")
+        reason = reason or ("tool_calls" if calls else "stop")
         usage = {"prompt_tokens": read + written, "completion_tokens": 10, "total_tokens": read + written + 10}
         return {
             "id": "chatcmpl-1",
