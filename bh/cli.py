@@ -95,6 +95,11 @@ def _print_reply(line: bytearray) -> int:
 def _print_streamed(line: bytearray) -> None:
     if line.startswith(b'{"item":'):
         write(1, line[len(b'{"item":') : -1] + b"\n")
+    elif os.isatty(2):
+        progress = codec.loads(line.decode())["progress"]
+        done, total = progress["done"], progress["total"]
+        bar = f"[{'#' * (20 * done // total):20}] {done}/{total}" if done < total else ""
+        write(2, f"\r\x1b[K{bar}\r".encode())  # the cursor goes back, so that a result line covers the bar
 
 
 def write(fd: int, data: bytes | bytearray | memoryview) -> None:

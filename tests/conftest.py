@@ -51,6 +51,22 @@ def own_daemon(chrome, closes_new_tabs):
 
 
 @pytest.fixture(scope="session")
+def fetching_daemon(chrome, tmp_path_factory):
+    from tests.support.fetching import offline_caller
+
+    with offline_caller(tmp_path_factory.mktemp("offline"), BU_CDP_URL=chrome.url) as caller:
+        yield caller
+
+
+@pytest.fixture
+def fetcher(fetching_daemon, closes_new_tabs, tmp_path):
+    """As `bh`, but its daemon's own HTTP client resolves no name either."""
+    caller = fetching_daemon.having(BH_TAB=f"test{next(_tab_numbers)}")
+    caller.cwd = tmp_path
+    return caller
+
+
+@pytest.fixture(scope="session")
 def authority(tmp_path_factory):
     from tests.support.gateway import Authority
 

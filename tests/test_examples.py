@@ -5,13 +5,12 @@ example.com or http://localhost:8000. A page that needs more, such as a model, i
 instead, which can use `run_examples`.
 """
 
-import shlex
 from pathlib import Path
 
 import pytest
 
 from tests.support import shop
-from tests.support.chrome import LOOPBACK_ONLY, QUIET, chromium_program
+from tests.support.chrome import loopback_only_program
 from tests.support.examples import run_examples, script_of
 
 ROOT = Path(__file__).parent.parent
@@ -27,10 +26,7 @@ PAGES = [
 @pytest.fixture
 def reader(own_daemon, chrome, tmp_path):
     """A caller whose daemon is new, so that refs count from e1, and whose launched browsers stay on loopback."""
-    program = tmp_path / "chromium"
-    program.write_text(f'#!/bin/sh\nexec {shlex.join([chromium_program(), LOOPBACK_ONLY, *QUIET])} "$@"\n')
-    program.chmod(0o700)
-    yield own_daemon.having(BH_CHROME_PATH=str(program))
+    yield own_daemon.having(BH_CHROME_PATH=loopback_only_program(tmp_path))
     chrome.cdp("Storage.clearCookies")
 
 

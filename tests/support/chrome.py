@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -33,6 +34,14 @@ def chromium_program():
     program = shutil.which(os.environ.get("BH_CHROME_PATH") or "chromium")
     assert program, "Chromium is missing: install it, or set BH_CHROME_PATH"
     return program
+
+
+def loopback_only_program(folder):
+    """For BH_CHROME_PATH: a browser that bh launches then stays on loopback too."""
+    program = folder / "chromium"
+    program.write_text(f'#!/bin/sh\nexec {shlex.join([chromium_program(), LOOPBACK_ONLY, *QUIET])} "$@"\n')
+    program.chmod(0o700)
+    return str(program)
 
 
 class Chrome:

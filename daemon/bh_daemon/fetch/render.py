@@ -143,6 +143,8 @@ async def _capture(job: Job, tab: Tab, seats: Seats, since: Moment) -> None:
         artifacts.save_json("console", console.since(tab.events, since.mark, order.reveal))
     if "storage" in order.want:
         artifacts.save_json("storage", await storage.of_page(tab))
+    if not has_page and job.reply and job.reply.status == reply.status and not job.reply.file:
+        reply, read = job.reply, job.reading  # Chrome has put a page of its own in the place of this body
     job.reply, job.reading, job.rendered, job.observed = reply, read, True, request is not None
 
 

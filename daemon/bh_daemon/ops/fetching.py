@@ -146,7 +146,7 @@ async def read(
     $ bh read
     $ bh read article --offset 19900
     """
-    from bh_daemon.fetch import reading
+    from bh_daemon.fetch import markdown, reading
 
     tab = await call.tab()
     if selector:
@@ -154,8 +154,13 @@ async def read(
         pages = [await target.call("markup", True)]
     else:
         pages = list((await walk_frames(tab, await tab.top(), "markup", (None, True), (None, True))).values())
-    parts = [await reading.of_html(page["html"], page["url"], Order(), whole=bool(selector)) for page in pages]
-    whole = "\n\n".join(filter(None, (part.content for part in parts))).encode()
+    parts = [
+        markdown.printable(page["plain"])
+        if page.get("plain")
+        else (await reading.of_html(page["html"], page["url"], Order(), whole=bool(selector))).content
+        for page in pages
+    ]
+    whole = "\n\n".join(filter(None, parts)).encode()
     if offset > len(whole):
         problem = f"The content has {len(whole)} bytes, fewer than `offset`."
         raise Error("invalid_argument", problem, "The page may have changed: read it from the start.")

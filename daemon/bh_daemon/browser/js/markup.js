@@ -26,6 +26,8 @@ function startTag(el, asShown) {
  */
 api.markup = (node, asShown) => {
   let html = "";
+  /** @type {El[]} */
+  const hosts = (possibleHosts = []);
   /** @param {El} el @param {boolean} verbatim */
   const write = (el, verbatim) => {
     const name = el.localName;
@@ -43,6 +45,7 @@ api.markup = (node, asShown) => {
       if (hasWords) html += startTag(el, asShown);
       return;
     }
+    if (!shadowOf(el) && (SHADOW_HOSTS.has(name) || name.includes("-"))) hosts.push(el);
     html += apart + startTag(el, asShown) + (name === "pre" ? "\n" : "");
     if (name === "textarea") html += isSecret(el) ? "" : escaped(el.value);
     else if (name !== "iframe") {
@@ -54,10 +57,13 @@ api.markup = (node, asShown) => {
     html += `</${name}>${apart}`;
   };
   const root = node === null ? /** @type {El | null} */ (document.body ?? document.documentElement) : nodeOf(node);
-  if (root) write(root, false);
+  const unseenFrame = window !== top && node === null && innerWidth * innerHeight <= 1;
+  if (root && !unseenFrame) write(root, false);
   if (root?.matches("tr, thead, tbody, tfoot")) html = `<table>${html}</table>`;
   const head = `<!doctype html><title>${escaped(document.title)}</title><base href="${escaped(document.baseURI)}">`;
-  return { html: (head + html).toWellFormed(), url: location.href, title: document.title, type: document.contentType };
+  // Chrome shows text and JSON in a <pre> of its own making.
+  const plain = node === null && !/html|xml/.test(document.contentType) ? document.querySelector("body > pre")?.textContent : null;
+  return { plain: plain?.toWellFormed(), html: (head + html).toWellFormed(), url: location.href, title: document.title, type: document.contentType };
 };
 
 api.outerHtml = () => ((document.doctype ? `<!DOCTYPE ${document.doctype.name}>\n` : "") + (document.documentElement?.outerHTML ?? "")).toWellFormed();

@@ -18,6 +18,11 @@ api.localStorage = (origin, items) => {
 
 /** What a tab keeps from one page to the next, whatever its context holds. */
 api.forgetSession = () => {
-  window.name = "";
-  Storage.prototype.clear.call(sessionStorage);
+  const forget = () => {
+    window.name = "";
+    Storage.prototype.clear.call(sessionStorage);
+  };
+  // After the page's own listeners, which may store more.
+  for (const leaving of ["pagehide", "visibilitychange", "unload"]) addEventListener(leaving, forget);
+  forget();
 };
