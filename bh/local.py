@@ -10,6 +10,7 @@ from bh import cli
 from bh_client import codec, paths
 from bh_client.errors import Error, unknown
 from bh_client.local import LOCAL, command_name
+from bh_daemon import jsonio
 from bh_daemon.ops import argv, registry
 
 
@@ -67,6 +68,13 @@ def parse(command: str, arguments: list[str]) -> dict[str, Any]:
     return argv.parse(_find(command), arguments)
 
 
+def _line(result: Any) -> bytes:
+    try:
+        return jsonio.encode_line(result)
+    except UnicodeEncodeError:  # a file's name or an argument that is not UTF-8
+        return codec.dumps(result) + b"\n"
+
+
 def run_command(command: str, arguments: list[str]) -> int:
     params = None
     if command == "skill" or "/" in command:  # its flags depend on the skill
@@ -82,5 +90,5 @@ def run_command(command: str, arguments: list[str]) -> int:
     if op.plain and isinstance(result, str):
         cli.write(1, result.encode() + b"\n")
     elif not (op.plain and result is None):
-        cli.write(1, codec.dumps(result) + b"\n")
+        cli.write(1, _line(result))
     return int(caller.failed)

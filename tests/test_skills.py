@@ -1,12 +1,16 @@
 """Saving what was done in a tab as a skill, and running it with other arguments."""
 
 import json
+import threading
+from functools import partial
 from pathlib import Path
 
 import pytest
+from websockets.sync.server import serve
 
+from tests.support.chrome import wait_until
 from tests.support.library import PASSWORD
-from tests.support.models import StandIn, call, script
+from tests.support.models import Status, call
 from tests.support.skills import failure, on_disk, search
 
 pytestmark = pytest.mark.usefixtures("own_home")
@@ -26,6 +30,10 @@ def editor(site):
     return serve
 
 
+def pick(name):
+    return lambda prompt: call("use_element", ref=prompt.ref(name))
+
+
 def record_note(client, url, button="text=Save"):
     client.goto(url)
     client.fill_input("#note", "first")
@@ -33,11 +41,11 @@ def record_note(client, url, button="text=Save"):
     return client.save_skill("notes/save", params={"text": "first"})
 
 
-def impatient(saved):
+def impatient(saved, step=-1):
     """So that a missing element is given up on soon."""
     path = Path(saved["path"])
     skill = json.loads(path.read_text())
-    skill["steps"][-1].setdefault("fields", {})["timeout"] = 1
+    skill["steps"][step].setdefault("fields", {})["timeout"] = 1
     path.write_text(json.dumps(skill))
     return path
 
@@ -160,11 +168,9 @@ def test_a_password_is_not_stored_however_it_was_entered(bh, client, site, how):
     else:
         client.js(f"document.forms[0].password.value = '{PASSWORD}'")
         client.click("button")
-    assert client.save_skill("account/set")["usage"] == "bh account/set --" + (
-        "password PASSWORD" if how == "script" else "secret SECRET"
-    )
+    assert client.save_skill("account/set")["usage"] == "bh account/set --password PASSWORD"
     assert "rse/staple" not in on_disk(bh)
-    client.skill("run", "account/set", params={"password" if how == "script" else "secret": "other"})
+    client.skill("run", "account/set", params={"password": "other"})
     assert [seen.body for seen in site.requests if seen.method == "POST"][-1] == b"password=other"
 
 
@@ -179,7 +185,7 @@ def test_a_secret_is_typed_only_on_its_own_site(client, site):
     assert "/typed" not in [seen.path for seen in site.requests]
 
 
-def test_heal_keeps_a_repair_only_after_the_run_succeeds(bh, client, site, editor):
+def test_heal_keeps_a_repair_only_after_the_run_succeeds(bh, client, site, editor, operate):
     client.goto(editor(SAVE + DELETE))
     client.fill_input("#note", "first")
     client.click("text=Save")
@@ -188,33 +194,84 @@ def test_heal_keeps_a_repair_only_after_the_run_succeeds(bh, client, site, edito
     editor(DELETE + SAVE.replace(">Save", ">Keep"))
     bh.fails("model_unavailable", "notes/save", "--text", PASSWORD, "--heal")
 
-    def pick(prompt):
-        return call("use_element", ref=prompt.ref("Keep"))
-
-    with StandIn(script(call("give_up", reason="Unclear."), pick, call("use_element", ref="e0"), pick)) as model:
-        healer = bh.having(**model.env("anthropic"))
-        assert "Unclear." in healer.fails("skill_step_failed", "notes/save", "--text", PASSWORD, "--heal")["error"]
-        site.add("/act", "", status=500)
-        healer.fails("skill_step_failed", "notes/save", "--text", PASSWORD, "--heal")
-        assert path.read_bytes() == before
-        site.add("/act", "{}", type="application/json")
-        healer("notes/save", "--text", PASSWORD, "--heal")
-        sent = model.received
+    heal = partial(client.call, "notes/save", text=PASSWORD, heal=True)
+    keep = pick("Keep")
+    model = operate.use(call("give_up", reason="Unclear."), keep, call("use_element", ref="e0"), keep)
+    assert "Unclear." in failure("skill_step_failed", heal).message
+    site.add("/act", "", status=500)
+    failure("skill_step_failed", heal)
+    assert path.read_bytes() == before
+    site.add("/act", "{}", type="application/json")
+    heal()
+    sent = model.received
     assert "<secret>text</secret>" in sent and "rse/staple" not in sent + on_disk(bh)
     client.call("notes/save", text="alone")
     assert editor.pressed() == ["Save first", f"Save {PASSWORD}", f"Save {PASSWORD}", "Save alone"]
 
 
-def test_a_model_gets_two_tries_to_read_data_that_no_rule_can(bh, client, site):
+def test_a_model_gets_two_tries_to_read_data_that_no_rule_can(client, site, operate):
     site.route("/count", lambda request: request.reply(f"<p data-stock={len(request.path)}00>In stock</p>"))
     client.goto(site.url + "/count?item=lamp")
-    save = ("save-skill", "shop/stock", "--param", "item=lamp", "--expect", '{"stock": 1600}')
-    bh.fails("skill_not_saved", *save)
+    save = partial(client.save_skill, "shop/stock", params={"item": "lamp"}, expect={"stock": 1600})
+    failure("skill_not_saved", save)
     wrong, right = (
         call("read_with", code=f"({{stock: +document.querySelector('p').dataset.{key}}})") for key in ("x", "stock")
     )
-    with StandIn(script(wrong, wrong, wrong, right)) as model:
-        helped = bh.having(**model.env("openai"))
-        helped.fails("skill_not_saved", *save)
-        assert helped(*save)["proven"]
+    operate.use(wrong, wrong, wrong, right, api="openai")
+    failure("skill_not_saved", save)
+    assert save()["proven"]
     assert client.call("shop/stock", item="kettle") == {"stock": 1800}
+
+
+def test_a_message_on_a_websocket_is_a_change_and_is_not_sent_again(client, site):
+    heard = []
+    with serve(lambda socket: heard.extend(socket), "127.0.0.1", 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        script = f"const chat = new WebSocket('ws://127.0.0.1:{server.socket.getsockname()[1]}')"
+        page = f"<input id=note aria-label=Note><button disabled onclick=chat.send(note.value)>Save</button><script>{script}"
+        url = site.page(f"{page}; chat.onopen = () => document.querySelector('button').disabled = false</script>")
+        assert not record_note(client, url)["proven"]
+        client.call("notes/save", text="second")
+        wait_until(lambda: "second" in heard)
+        client.close_tab()
+    assert heard == ["first", "second"]
+
+
+def test_a_secret_is_typed_only_in_the_frame_that_it_was_recorded_in(client, site):
+    field = "<input type=password aria-label=Password oninput=\"fetch('/typed')\">"
+    framed = f"<iframe src={site.page(field, other_site=True)}></iframe>"
+    for name, recorded, moved in (("own", field, framed), ("framed", framed, field)):
+        client.goto(site.add("/form", recorded))
+        client.fill_input("input", PASSWORD)
+        assert client.save_skill(f"account/{name}")["proven"]
+        site.add("/form", moved)
+        site.requests.clear()
+        assert "secret is for" in failure("skill_step_failed", client.call, f"account/{name}", password="x1").message
+        assert "/typed" not in [seen.path for seen in site.requests]
+
+
+def test_heal_puts_a_password_in_no_other_kind_of_field_and_picks_no_other_row(client, site, editor, operate):
+    client.goto(site.add("/form", "<input type=password aria-label=Password>"))
+    client.fill_input("input", PASSWORD)
+    saved = client.save_skill("account/type")
+    impatient(saved, -2)
+    site.add("/form", "<input aria-label='Say password' oninput=\"fetch('/typed')\"><input type=password title=Key>")
+    operate.use(pick("Say"), pick("Key"))
+    client.call("account/type", password=PASSWORD, heal=True)
+    assert "/typed" not in [seen.path for seen in site.requests]
+    assert client.skill("show", "account/type")["steps"][1]["target"]["name"] == "Key"
+
+    client.goto(editor("<button onclick=\"send('maria')\">Remove maria</button>"))
+    client.click("button")
+    impatient(client.save_skill("people/remove", params={"who": "maria"}))
+    operate.use(pick("Remove"), pick("Remove"))
+    assert "argument who" in failure("skill_step_failed", client.call, "people/remove", who="peter", heal=True).message
+    assert editor.pressed() == ["maria "]
+
+
+def test_a_model_that_fails_does_not_hide_the_step_that_did(client, editor, operate):
+    before = (path := impatient(record_note(client, editor(SAVE)))).read_bytes()
+    editor(DELETE)
+    operate.use(Status(400, "Out of credit."))
+    error = failure("skill_step_failed", client.call, "notes/save", text="second", heal=True)
+    assert error.details["step"] == 3 and "Out of credit." in error.message and path.read_bytes() == before

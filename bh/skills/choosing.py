@@ -35,6 +35,7 @@ def _address(entry: Entry) -> str:
 def _form_steps(entry: Entry) -> list[Entry]:
     given, submit = entry.fields["fields"], entry.fields.get("submit")
     still = msgspec.structs.replace(entry, url=entry.page, exchanges=[], opened=[], dialog="", complains=False)
+    still.messaged = False
     steps = [
         msgspec.structs.replace(still, fields={"fields": {field.selector: given[field.selector]}}, targets=[field])
         for field in entry.targets
@@ -115,7 +116,7 @@ def _without_prelude(entries: list[Entry], journal: Journal, values: dict[str, s
     """From the visit that first uses an argument; with none, the last that changes anything, else the last."""
     visits = _visits(entries)
     using = [index for index, visit in enumerate(visits) if any(_uses(entry, values) for entry in visit)]
-    changing = [index for index, visit in enumerate(visits) if any(map(journal.tasks_of, visit))]
+    changing = [index for index, visit in enumerate(visits) if any(map(journal.changes, visit))]
     start = using[0] if using else changing[-1] if changing else len(visits) - 1
     if changing and changing[0] < start:
         early, late = visits[changing[0]][0].number, visits[start][0].number

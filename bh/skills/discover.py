@@ -28,6 +28,8 @@ def candidates(
     journal: Journal, entries: list[Entry], marker: Marker, needed: set[str], wanted: Any, page: Page
 ) -> Iterator[tuple[Exchange, Request, Any]]:
     """The best first, each with the data that it gave. With nothing `wanted`, that is whatever the page shows."""
+    if any(entry.sends_message for entry in entries):
+        return
     tasks = [write for entry in entries for write in journal.tasks_of(entry)]
     answered = [(one, entry) for entry in entries for one in entry.exchanges if one.body and not one.refused]
     # A request that leaves out one of the run's writes would not do the task.

@@ -43,7 +43,7 @@ def draft(
     seen = None if last is None else journal.result if last.op == "js" else page.read_again(last)
     wanted = seen if expect is None else expect
     steps = steps_of(entries, journal, marker, Marker(values, secret))
-    changes = any(journal.tasks_of(entry) for entry in entries)
+    changes = any(map(journal.changes, entries))
     result: Rule | str | None = None
     if last and step_of(last, journal, marker) and seen is not None:
         result = "" if expect is None or isinstance(seen, str) else matching.rule_for(expect, seen)

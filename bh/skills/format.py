@@ -1,14 +1,16 @@
 """What a skill's file holds. docs/skills.md describes each field."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 import msgspec
 
-FORMAT = 1
+from bh.skills import template
+from bh_daemon.ops.registry import Seconds
+
+FORMAT: Final = 1
 MAX_TEXT = 1 << 20  # of a page that a `read` step gives
 
 Strategy = Literal["public", "cookie", "ui"]
-# A file can name no other operation, so that it cannot be made to do more than use a page.
 Op = Literal[
     "goto",
     "back",
@@ -57,6 +59,7 @@ class Target(Part):
     context: str = ""
     selector: str = ""  # for an element that its role and name cannot find
     hint: str = ""  # what a snapshot says of a control that has no name, such as its icon
+    origin: str = ""  # of a secret's field, if its frame is another site's
 
 
 class Answer(Part):
@@ -65,6 +68,15 @@ class Answer(Part):
     method: str
     path: str
     redirects: bool = False
+
+
+class _ReadByReplay(msgspec.Struct):
+    """A step's other fields are checked by its operation."""
+
+    timeout: Seconds = 1
+    expression: str = ""
+    selector: str = ""
+    within: str = ""
 
 
 class Step(Part):
@@ -78,6 +90,11 @@ class Step(Part):
     lands: str = ""  # the path that it leads to
     dialog: str = ""  # the type of the one that it opens
 
+    def __post_init__(self) -> None:
+        if elsewhere := self.fields.keys() & {"tab", "daemon_name", "target_id"}:
+            raise ValueError(f"A step works in the skill's own tab, and cannot have `{min(elsewhere)}`")
+        msgspec.convert(self.fields, _ReadByReplay)
+
 
 class Rule(Part):
     """Which part of some JSON is the result. A bare string is short for `at`."""
@@ -88,7 +105,7 @@ class Rule(Part):
 
 
 class Request(Part):
-    method: str
+    method: Annotated[str, msgspec.Meta(pattern="^[A-Z]+$")]
     url: str
     headers: dict[str, str] = {}
     json: Any = None
@@ -99,7 +116,7 @@ class Request(Part):
 
 
 class Skill(Part):
-    format: int
+    format: Literal[1]
     strategy: Strategy
     proven: bool
     changes: bool
@@ -112,3 +129,10 @@ class Skill(Part):
     def __post_init__(self) -> None:
         if not (self.steps if self.strategy == "ui" else self.request):
             raise ValueError(f"A {self.strategy} skill needs {'steps' if self.strategy == 'ui' else 'a request'}")
+        # Now, and not at the step that has the slot: those before it may change the site.
+        texts = msgspec.to_builtins([self.steps, self.result])
+        for step in texts[0]:
+            step.get("fields", {}).pop("expression", None)
+        template.check(texts, self.params.keys())
+        if self.request:
+            template.check(msgspec.to_builtins(self.request), self.params.keys() | self.request.tokens.keys())

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 import msgspec
 
 from bh.api import Client
+from bh_daemon import urls
 
 LOGIN_WORDS = re.compile(r"(?<![a-z])(log[ _-]?[io]n|sign[ _-]?[io]n|sso|oauth2?|authori[sz]e|authenticate)", re.I)
 OPENS = ("goto", "new-tab")
@@ -20,6 +21,7 @@ class Element(msgspec.Struct):
     css: str = ""
     secret: bool = False
     mark: str = ""  # as a snapshot shows it
+    frame: str = ""  # the address of the document that holds it
 
 
 class Exchange(msgspec.Struct, eq=False):
@@ -81,6 +83,7 @@ class Entry(msgspec.Struct, eq=False):
     opened: list[str] = []
     dialog: str = ""
     complains: bool = False
+    messaged: bool = False  # the page wrote to a websocket meanwhile
     number: int = 0
     login: bool = False
     exchanges: list[Exchange] = []  # those begun before the next step
@@ -94,6 +97,12 @@ class Entry(msgspec.Struct, eq=False):
         if self.op in ("fill-input", "type-text"):
             return [(self.targets[0] if self.targets else Element(), self.fields["text"].rstrip("\n\t"))]
         return []
+
+    @property
+    def sends_message(self) -> bool:
+        """Chats and notebooks make their changes by websocket. A router or a field only tells of what the user does."""
+        submits = self.op in ("click", "press-key", "type-text", "js", "handle-dialog")
+        return self.messaged and submits and self.url == self.page and not self.login
 
     @property
     def only_looks(self) -> bool:
@@ -129,6 +138,9 @@ class Journal(msgspec.Struct):
         routine = (routine | self.unasked) - {None}
         return [one for one in entry.exchanges if one.writes and one.silent_write not in routine]
 
+    def changes(self, entry: Entry) -> bool:
+        return entry.sends_message or bool(self.tasks_of(entry))
+
 
 def says_no(data: Any) -> bool:
     """Many APIs refuse with status 200."""
@@ -143,8 +155,7 @@ def read(client: Client, **fields: Any) -> Journal:
 
 
 def origin(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+    return urls.origin(url) or ""
 
 
 def page_of(url: str) -> str:

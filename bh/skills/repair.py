@@ -1,6 +1,8 @@
 """Asking a model to mend one step. What it proposes is checked, and runs only in the page."""
 
+import re
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,7 +13,7 @@ from bh.skills import journal, matching
 from bh.skills.format import Step
 from bh.skills.marking import ARGS, Marker
 from bh.skills.replay import UNTOUCHED, Replay
-from bh.skills.steps import REF, describe, target_of
+from bh.skills.steps import REF, describe, names_used, target_of
 from bh.skills.template import names_in
 from bh_client import codec
 from bh_client.errors import Error
@@ -20,6 +22,7 @@ from bh_daemon import masking
 T = TypeVar("T")
 
 _TRIES = 2
+_PASSWORD = re.compile(r'\A\[\w+(?: (?:\w+=)?"(?:[^"\\]|\\.)*"| in)* password\b')
 _PAGE_BYTES = 24_000
 _OUTLINE = "[...document.body.children].filter(el => el.localName != 'script').map(el => el.outerHTML).join('')"
 _SYSTEM = (
@@ -58,9 +61,13 @@ class Repairer:
             # Or "the row of {{user}}" could be mended into somebody else's row.
             if lost := needed - names_in(marker.words(f"{found[0]['name']} {found[0]['context']}")):
                 raise Unfit(f"The element must be named by the argument {min(lost)}, as the recorded one was.")
+            if session.secrets & names_used(step) and not _PASSWORD.search(session.act("snapshot", selector=ref)):
+                raise Unfit("The step types a secret, so the element must be a password field.")
             value = replay.perform(step, ref)
             element = journal.read(session.client, whole=False).entries[-1].targets[0]
-            return msgspec.structs.replace(step, target=target_of(element, marker)), value
+            target = target_of(element, marker)
+            target.origin = step.target.origin if step.target else ""
+            return msgspec.structs.replace(step, target=target), value
 
         page = session.act("snapshot", max_bytes=_PAGE_BYTES)
         return self._converse(
@@ -76,6 +83,8 @@ class Repairer:
             if telling and all(value in code.casefold() for value in telling):
                 raise Unfit("The code must read the data from the page, not hold it.")
             step = Step("js", fields={"expression": code})
+            if replay.session.secrets & names_used(step):
+                raise Unfit("The code cannot have a secret.")
             value = replay.perform(step)
             if lacking := matching.missing(wanted, value):
                 raise Unfit(f"It gave {codec.dumps(value).decode()[:1000]}, which lacks {lacking[0]!r}.")
@@ -92,10 +101,16 @@ class Repairer:
         task = "\n".join([replay.skill.description, "The task's steps:", *map(describe, replay.steps)])
         facts = f"{task}\nIts arguments: {codec.dumps(replay.session.args).decode()}\n{problem}"
         messages: list[Message] = [User(hide(f"{facts}\n<page>\n{page.replace('</page', '< /page')}\n</page>"))]
-        with models.connect(self._model) as model:
+        with ExitStack() as stack:
+            model = None
             for _ in range(_TRIES):
-                model.timeout = min(60, replay.session.seconds_left)
-                reply = model.ask(_SYSTEM, messages, [tool, _GIVE_UP])
+                try:
+                    model = model or stack.enter_context(models.connect(self._model))
+                    model.timeout = min(60, replay.session.seconds_left)
+                    reply = model.ask(_SYSTEM, messages, [tool, _GIVE_UP])
+                except Error as failure:  # the step's own failure is still what the caller must know
+                    why = f"{failure.message} {failure.hint}"
+                    break
                 said = {call.name: str(next(iter((call.arguments or {}).values()), "")) for call in reply.calls}
                 if _GIVE_UP.name in said:
                     why = said[_GIVE_UP.name]
@@ -112,4 +127,4 @@ class Repairer:
                     why = failure.message
                 results = [ToolResult(call.id, hide(why), failed=True) for call in reply.calls]
                 messages += [reply, User("Try once more." if results else hide(why), results)]
-        raise Error(error.code, f"{error.message} The model did not repair it: {why[:300]}")
+        raise Error(error.code, f"{error.message} The model did not repair it: {why[:500]}")

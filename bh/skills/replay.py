@@ -20,7 +20,9 @@ from bh_daemon import urls
 
 # Nothing was sent to the page, so another target may be tried.
 UNTOUCHED = ("element_not_found", "ambiguous_target", "not_editable")
-_NOT_THE_STEP = ("browser_", "approval_", "daemon_", "endpoint_", "socket_", "login_", "skill_damaged", "model_")
+_NO_INPUT = (*UNTOUCHED, "element_obscured", "element_disabled", "invalid_argument")
+_NOT_THE_STEP = ("browser_", "approval_", "daemon_", "endpoint_", "socket_", "login_")
+_WAS_SENT = "Something was sent to the site: look there before running it again."
 _UNSENT_SECONDS = 3  # for a request that the page has not even begun
 _NO_ROWS = re.compile(r"\b(no|0) (matching |search )?(results|rows|matches|records|items)\b|\bnothing found", re.I)
 _MARK = re.compile(r" ?\b(e\d+)(?=\])")
@@ -66,10 +68,13 @@ class Replay:
             logged_in = step.login and (logged_in or not self._asks_for(step))
             if logged_in:
                 continue
+            writes = not step.login and any(answer.method != "GET" for answer in step.requests)
             try:
                 value = self._try(index, step)
                 self._judge(index, step)
+                self._has_written |= writes
             except Error as error:
+                self._has_written |= writes and error.code not in _NO_INPUT
                 raise self._failure(index, step, error) from None
         return value
 
@@ -144,6 +149,8 @@ class Replay:
         timeout = fields.get("timeout", STEP_SECONDS)
         if step.target is not None:
             fields["source" if step.onto else "selector"] = aim or self._aim(step.target, timeout)
+        if op in ("fill-input", "fill-form", "type-text") and step.on and session.secrets & names_used(step):
+            fields |= self._field_for_secret(step, fields.get("selector"), timeout)
         if step.onto is not None:
             fields["target"] = self._aim(step.onto, timeout)
         if op == "goto":
@@ -160,6 +167,15 @@ class Replay:
         if op != "js" and isinstance(value, dict) and "url" in value:
             self._note(value)
         return value
+
+    def _field_for_secret(self, step: Step, selector: str | None, timeout: float) -> dict[str, str]:
+        """A selector reaches into every frame, and a stranger's may have a field of the same name."""
+        if step.target is None or selector is None:
+            return {}
+        field = self.session.act("field-origin", selector=selector, timeout=timeout)
+        if field["origin"] != (allowed := step.target.origin or origin(step.on)):
+            raise Error("skill_step_failed", f"its secret is for {allowed}, but the field is {field['origin']}'s.")
+        return {"selector": field["ref"]}
 
     def _switch(self, number: object) -> None:
         if number not in range(len(self.session.tabs)) or not isinstance(number, int):
@@ -198,7 +214,6 @@ class Replay:
             )
             raise Error("skill_step_failed", f"{said}.")
         writes = [answer for answer in step.requests if answer.method != "GET"]
-        self._has_written |= bool(writes) and not step.login
         late = [self._await(answer) for answer in step.requests]
         if any(late) or (step.op == "js" and step.lands):
             self.session.act("wait-for-network-idle", idle_ms=100)  # for the page to show the answer
@@ -253,6 +268,8 @@ class Replay:
 
     def _failure(self, index: int, step: Step, error: Error) -> Error:
         if error.code.startswith(_NOT_THE_STEP) or (index == 0 and error.code != "skill_step_failed"):
+            if self._has_written:
+                error.retryable, error.hint = False, f"{_WAS_SENT} {error.hint}"
             return error
         if error.code in UNTOUCHED and self._is_login_page(index):
             return Error("login_required", f"The site asks to log in, at {page_of(self.page['url'])}.")
@@ -260,6 +277,6 @@ class Replay:
         if error.code not in UNTOUCHED or step.target is None:
             hint = CODES["skill_step_failed"][1]
         if self._has_written:
-            hint = f"Something was sent to the site: look there before running it again. {hint}"
+            hint = f"{_WAS_SENT} {hint}"
         problem = f"Step {index + 1} of {len(self.steps)} ({describe(step)}) failed: {error.message}"
         return Error("skill_step_failed", problem, hint, step=index + 1, url=self.page["url"], cause=error.code)

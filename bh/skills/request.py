@@ -12,7 +12,6 @@ from bh.skills.journal import LOGIN_WORDS, origin, page_of, says_no
 from bh.skills.session import Session
 from bh.skills.template import fill
 from bh_client.errors import Error
-from bh_daemon import masking
 
 
 def _tokens(session: Session, request: Request) -> dict[str, str]:
@@ -31,8 +30,7 @@ def _send(session: Session, request: Request, args: Mapping[str, str], logged_in
         fields["form"] = each_as_text(fill(request.form, args))
     elif request.json is not None:
         fields["data"] = msgspec.json.encode(fill(request.json, args)).decode()
-    url = fill(request.url, args)
-    reply: dict[str, Any] = session.call("fetch", url=url, render="none", logged_in=logged_in, **fields)
+    reply: dict[str, Any] = session.fetch(str(fill(request.url, args)), logged_in, **fields)
     return reply
 
 
@@ -42,21 +40,28 @@ def each_as_text(pairs: dict[str, Any]) -> dict[str, str]:
 
 def run(session: Session, request: Request, *, logged_in: bool) -> Any:
     reply = _send(session, request, session.args | _tokens(session, request), logged_in)
-    file = Path(reply["content_file"]) if reply.get("content_file") else None
-    text = file.read_text("utf-8") if file else reply.get("content", "")
-    if file:  # logged-in data, which nobody asked to keep
-        file.unlink()
+    text = Path(reply["content_file"]).read_text("utf-8") if "content_file" in reply else ""
+    for key in reply.keys() & {"content_file", "body_file"}:  # logged-in data, which nobody asked to keep
+        Path(reply[key]).unlink()
     status, where = reply["status"], f"{request.method} {page_of(reply['request_url'])}"
     sent_to_login = LOGIN_WORDS.search(page_of(reply["final_url"])) and not LOGIN_WORDS.search(request.url)
     if status in (401, 403) or sent_to_login:
         raise Error("login_required", f"{where} " + ("leads to a login page." if sent_to_login else f"gave {status}."))
-    said = " ".join(masking.mask(text[:2000]).split())[:300]
+
+    def failure(code: str, what: str, hint: str | None = None, **more: Any) -> Error:
+        from bh_daemon import masking
+
+        said = " ".join(masking.mask_body(session.hide(text[:20_000])).split())[:300]
+        return Error(code, f"{where} {what}: {said}", hint, **more)
+
     if status >= 400:
-        raise Error("http_error", f"{where} gave {status}: {said}", "Check the arguments.", status=status)
+        passing = request.method == "GET" and (status == 429 or status >= 500)
+        hint = "The site is busy or down: retry later." if passing else "Check the arguments."
+        raise failure("http_error", f"gave {status}", hint, retryable=passing, status=status)
     try:
         data = msgspec.json.decode(text)
     except (msgspec.DecodeError, RecursionError):
-        raise Error("skill_step_failed", f"{where} no longer gives JSON: {said}") from None
+        raise failure("skill_step_failed", "no longer gives JSON") from None
     if says_no(data):
-        raise Error("skill_step_failed", f"{where} was refused: {said}", "Check the arguments.")
+        raise failure("skill_step_failed", "was refused", "Check the arguments.")
     return extract.apply(request.result, data, session.args)

@@ -28,6 +28,10 @@ from bh_client.errors import Error
 
 _WATCH_SECONDS = 30
 _QUIET_SECONDS = 4
+_UNPROVEN = (
+    "It sends something to the site, so it was not run again: its first run proves it. "
+    "If it only reads, as a search may, save it again with --verify and --expect."
+)
 _FAILED_RUN = ("skill_step_failed", "login_required", "http_error")
 
 
@@ -49,7 +53,7 @@ class Order:
 
 
 def save(caller: Caller, order: Order) -> dict[str, Any]:
-    store.path_of(order.name)
+    path = store.path_of(order.name)
     with Client(caller.daemon_name, tab=caller.tab) as client:
         recorded, page = journal.read(client), Page(client)
         choosing.tidy(recorded)
@@ -63,16 +67,20 @@ def save(caller: Caller, order: Order) -> dict[str, Any]:
         skill, result = (proof.by_request() or proof.by_steps()) if may_run else (proof.without_running(), None)
         skill.proven = may_run
         _check_holds_no_secret(skill, made)
-        path = store.save(order.name, skill)
+        replaced = {"replaced": True} if path.exists() else {}
+        store.save(order.name, skill)
+        has_cookies = skill.request and skill.strategy == "public" and page.has_cookies(entries[-1].url)
         client.call("journal", whole=False, saved=True)
-    saved = store.summary(order.name, skill) | {"path": str(path)}
+    saved = store.summary(order.name, skill) | {"path": str(path)} | replaced
+    if has_cookies and order.strategy is None:
+        saved["note"] = "It sends no cookies. If a login changes what it finds, save it with `--strategy cookie`."
     if skill.request:
         saved["request"] = f"{skill.request.method} {skill.request.url}"
     else:
         saved["steps"] = [describe(step) for step in skill.steps]
     if may_run:
         return saved | store.sample(made.hide(result))
-    return saved | {"note": "It changes the site, so it was not run again. Its first run proves it."}
+    return saved | {"note": _UNPROVEN}
 
 
 def _learn_unasked_writes(caller: Caller, recorded: Journal, entries: list[Entry]) -> None:
@@ -142,7 +150,7 @@ class _Proof:
             for skill in self._variants(exchange, request):
                 try:
                     with self._session() as session:
-                        result = running.run(session, replace(skill, steps=[]))[0]
+                        result = running.run(session, skill if self.recorded.isolated else replace(skill, steps=[]))[0]
                     if matching.same(expected, result):
                         return skill, result
                     why, was_refused = f"{request.method} {exchange.path} gave other data on its own.", False
@@ -162,7 +170,7 @@ class _Proof:
         # What a stranger is given for the example may be less than the user is given for another argument.
         stranger = not (login or request.tokens or (exchange.writes and self.page.has_cookies(exchange.url)))
         ways: list[tuple[Strategy, Request]] = [("public", bare)] if stranger or chosen == "public" else []
-        if chosen != "public" and not self.recorded.isolated:
+        if chosen != "public":
             ways += [
                 ("cookie", sent) for sent in ([request] if exchange.writes or bare == request else [bare, request])
             ]

@@ -42,13 +42,21 @@ class Session:
         patience = fields.get("timeout", _SLOW.get(op, STEP_SECONDS))
         return self.client.call(op, **fields | {"timeout": min(self.seconds_left, patience)})
 
-    def act(self, op: str, /, **fields: Any) -> Any:
-        """A call on the tab."""
+    def _open_tab(self) -> None:
         if not self.tabs:
             call = self.client.call
             tab = call("current-tab") if self.borrowed else call("new-tab", isolated=self._isolated, settle=False)
             self.tabs.append(tab["target_id"])
+
+    def act(self, op: str, /, **fields: Any) -> Any:
+        """A call on the tab."""
+        self._open_tab()
         return self.call(op, **fields)
+
+    def fetch(self, url: str, logged_in: bool, **fields: Any) -> Any:
+        if logged_in and self._isolated:  # or it would have the profile's cookies
+            self._open_tab()
+        return self.call("fetch", url=url, render="none", logged_in=logged_in, max_inline=0, **fields)
 
     def hide(self, data: Any) -> Any:
         from bh.agent.secrets import Secrets

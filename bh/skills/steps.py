@@ -34,7 +34,7 @@ def unnamed_secrets(entries: list[Entry], values: dict[str, str], reserved: froz
     for entry in sorted(entries, key=lambda entry: entry.login):
         for field, text in entry.typed:
             if field.secret:
-                add("password" if "password" in field.name.lower() else field.name, text, entry.login)
+                add("password" if "password" in f"{field.name} {field.mark}".lower() else field.name, text, entry.login)
         for key, value in secrets_in_url(entry.fields["url"]).items() if entry.op == "goto" else ():
             add(key, value, entry.login)
     # Whatever way it got into the page, the page's own request says that it is a password.
@@ -148,10 +148,12 @@ def step_of(entry: Entry, journal: Journal, marker: Marker) -> Step | None:
         step.onto = target_of(entry.targets[-1], marker) if entry.op == "drag" else None
     elif entry.op != "scroll" and any(given.get(name) is not None for name in _AIMS):
         raise _lost(entry, "it has no element to look for")
+    if entry.op != "goto" and marker.secrets & (names_in(step.fields) | _script_names(step)):
+        step.on = origin(entry.page)
+        if step.target and origin(entry.targets[0].frame) != step.on:
+            step.target.origin = origin(entry.targets[0].frame)
     if entry.login:
         step.on = page_of(entry.page)
-    elif entry.op != "goto" and marker.secrets & names_in(step.fields) | marker.secrets & _script_names(step):
-        step.on = origin(entry.page)
     step.requests, step.dialog = _answers(entry, journal, marker), entry.dialog
     if entry.op == "goto" or page_of(entry.url) != page_of(entry.page):
         step.lands = pattern_of(entry.url, marker)

@@ -13,7 +13,7 @@ from bh_client.errors import Error, unknown
 from bh_daemon import folders
 
 NAME = re.compile(r"[A-Za-z0-9_-]{1,100}/[A-Za-z0-9_-]{1,100}")
-_MAX_BYTES = 16 << 20
+_MAX_BYTES = 8 << 20
 _SAMPLE = 600
 
 
@@ -41,16 +41,17 @@ def existing(name: str) -> Path:
 
 def load(name: str) -> Skill:
     path = existing(name)
-    if path.stat().st_size > _MAX_BYTES:
-        raise Error("too_large", f"{path} is over {_MAX_BYTES >> 20} MiB.", "Record the skill again.")
     try:
-        text = path.read_text("utf-8-sig")
+        text = folders.read_text(path, _MAX_BYTES)
+    except Error as error:
+        raise Error("skill_damaged", error.message) from None
+    try:
         if (version := msgspec.json.decode(text, type=_Head).format) > FORMAT:
             problem = f"{path} has format {version}, and this release of bh reads up to {FORMAT}."
             raise Error("skill_too_new", problem)
         return msgspec.json.decode(text, type=Skill)
     except (ValueError, RecursionError) as exc:
-        raise Error("skill_damaged", f"{path} is not a valid skill: {exc}.") from None
+        raise Error("skill_damaged", f"{path} is not a valid skill: {str(exc)[:300]}.") from None
 
 
 def save(name: str, skill: Skill) -> Path:
@@ -77,5 +78,5 @@ def sample(result: Any) -> dict[str, Any]:
     """Enough of a result to see that it is the right one."""
     rows = {"rows": len(result)} if isinstance(result, list) else {}
     start = result[:2] if rows else result
-    text = msgspec.json.encode(start).decode()
+    text = start if isinstance(start, str) else msgspec.json.encode(start).decode()
     return rows | {"sample": start if len(text) <= _SAMPLE else f"{text[:_SAMPLE]}…"}

@@ -1,7 +1,7 @@
 """Filling `{{name}}` and `{{name|filter}}` with an argument, so that it stays data where it lands."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -58,8 +58,8 @@ def fill(template: Any, args: Mapping[str, str]) -> Any:
         name, filters = found[1], found[2].split("|")[1:]
         if not name:
             return "{{"
-        if name not in args or not _FILTERS.keys() >= set(filters):
-            raise Error("skill_damaged", f"The skill has {found[0]}, which names no argument or no filter.")
+        if name not in args:
+            raise Error("invalid_argument", f"The argument {name} is needed.", "`bh skill show NAME` lists them.")
         text = args[name]
         try:
             for step in filters:
@@ -73,6 +73,15 @@ def fill(template: Any, args: Mapping[str, str]) -> Any:
         whole = SLOT.fullmatch(template)
         return codec.loads(filled) if whole and whole[2] == "|number" else filled
     return each_string(template, lambda text: fill(text, args))
+
+
+def check(data: Any, names: Collection[str]) -> None:
+    def check_text(text: str) -> None:
+        for found in SLOT.finditer(text):
+            if found[1] and (found[1] not in names or not _FILTERS.keys() >= set(found[2].split("|")[1:])):
+                raise ValueError(f"{found[0][:100]} names no argument or no filter")
+
+    each_string(data, check_text)
 
 
 def each_string(data: Any, change: Callable[[str], Any]) -> Any:

@@ -35,7 +35,7 @@ class App:
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
         """Rows from the application's own database."""
-        with closing(sqlite3.connect(self.path)) as database:
+        with closing(sqlite3.connect(self.path)) as database, database:
             return database.execute(sql, parameters).fetchall()
 
 
@@ -90,7 +90,7 @@ def datasette() -> Iterator[App]:
         app = App(f"http://127.0.0.1:{port}/", folder / "shop.db")
         _write_orders(app.path)
         arguments = [
-            *("-m", "datasette", "serve", app.path, "--host", "127.0.0.1", "--port", port),
+            *("-m", "datasette", "serve", app.path, "--host", "127.0.0.1", "--port", port, "--cors"),
             # On a busy machine the default limits drop facets from the page.
             *("--setting", "facet_suggest_time_limit_ms", 5000),
             *("--setting", "facet_time_limit_ms", 5000),

@@ -26,11 +26,16 @@ class Operate:
     def __init__(self, client, model, monkeypatch):
         self.client, self.model, self._monkeypatch = client, model, monkeypatch
 
-    def __call__(self, *turns, decide=None, api="anthropic", task="Do the task.", **fields):
+    def use(self, *turns, decide=None, api="anthropic"):
+        """Give this process a model that makes these replies."""
         for name, value in self.model.env(api).items():
             self._monkeypatch.delenv(name, raising=False) if value is None else self._monkeypatch.setenv(name, value)
         assert os.environ[f"{api.upper()}_BASE_URL"].startswith("http://127.0.0.1:")
         self.model.decide = decide or script(*turns)
+        return self.model
+
+    def __call__(self, *turns, decide=None, api="anthropic", task="Do the task.", **fields):
+        self.use(*turns, decide=decide, api=api)
         return self.client.operate(task, **fields)
 
     def fails(self, code, *turns, **fields):

@@ -42,6 +42,7 @@ class Journal:
         self.saved_up_to = 0  # the number of the last step that became a skill
         self.begins_after = 0  # the same, once there are newer steps
         self.lost_before = 0  # the mark of the last write that was pushed out
+        self.last_message = 0  # the mark of the last one that the page sent on a websocket
         self.revision = 0
         self._reads: dict[str, Exchange] = {}
         self._writes: dict[str, Exchange] = {}
@@ -64,7 +65,9 @@ class Journal:
     def apply(self, session: Session, method: str, params: Json, *, in_use: bool) -> None:
         id = params.get("requestId", "")
         exchange = self._writes.get(id) or self._reads.get(id)
-        if exchange is None:
+        if method == "Network.webSocketFrameSent":
+            self.last_message = next_mark()
+        elif exchange is None:
             if method == "Network.requestWillBeSent" and in_use and params.get("type") in _FOLLOWED:
                 self._begin(id, params)
         elif exchange.done:

@@ -32,7 +32,10 @@ async def note(call: Call, fields: Json, result: Any) -> None:
     step = {
         "op": op.command,
         "fields": msgspec.to_builtins(fields, enc_hook=str),
-        "targets": [target.about | {"selector": target.selector} for target in call.targets],
+        "targets": [
+            target.about | {"selector": target.selector, "frame": target.document.frame.url[:4000]}
+            for target in call.targets
+        ],
         "tab": tab.id,
         "mark": call.began[0],
         "page": call.began[1][:4000],
@@ -40,6 +43,7 @@ async def note(call: Call, fields: Json, result: Any) -> None:
         "timeout": call.timeout_given,
         "failed": failed,
         "opened": opened,
+        "messaged": tab.journal.last_message > call.began[0],
         "dialog": (effects.get("dialog") or {}).get("type", ""),
         "complains": _COMPLAINT.search(f"{effects.get('changes')}{effects.get('view')}") is not None,
     }
