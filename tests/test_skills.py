@@ -51,7 +51,7 @@ def impatient(saved, step=-1):
 
 
 def test_a_list_in_plain_html_is_read_as_rows_and_the_tab_is_closed(client, chrome, library):
-    client.goto(library.url + "/search")  # looking around, which is no part of the task
+    search(client, library.url + "/search", "river")  # looking around, which is no part of the task
     search(client, library.url + "/shelf", "river")
     tabs = chrome.pages().keys()
     saved = client.save_skill("books/shelf", params={"name": "river"}, expect=[{"title": "River Songs", "year": 1990}])
@@ -223,13 +223,24 @@ def test_a_model_gets_two_tries_to_read_data_that_no_rule_can(client, site, oper
     assert client.call("shop/stock", item="kettle") == {"stock": 1800}
 
 
+def test_a_run_that_began_at_the_login_page_asks_for_no_password_while_logged_in(client, library):
+    client.goto(library.url + "/login?next=/search")
+    client.fill_form({"label=User": "ada", "label=Password": PASSWORD}, submit=True)
+    search(client, library.url + "/loans", "river")
+    client.save_skill("books/loans", params={"query": "river"}, expect=["River Songs"], strategy="ui")
+    assert client.call("books/loans", query="café") == ["Café #9"]
+    library.log_out()
+    failure("login_required", client.call, "books/loans", query="café")
+    assert client.call("books/loans", query="café", password=PASSWORD) == ["Café #9"]
+
+
 def test_a_message_on_a_websocket_is_a_change_and_is_not_sent_again(client, site):
     heard = []
     with serve(lambda socket: heard.extend(socket), "127.0.0.1", 0) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         script = f"const chat = new WebSocket('ws://127.0.0.1:{server.socket.getsockname()[1]}')"
-        page = f"<input id=note aria-label=Note><button disabled onclick=chat.send(note.value)>Save</button><script>{script}"
-        url = site.page(f"{page}; chat.onopen = () => document.querySelector('button').disabled = false</script>")
+        page = "<input id=note aria-label=Note><button id=go disabled onclick=chat.send(note.value)>Save</button>"
+        url = site.page(f"{page}<script>{script}; chat.onopen = () => go.disabled = false</script>")
         assert not record_note(client, url)["proven"]
         client.call("notes/save", text="second")
         wait_until(lambda: "second" in heard)

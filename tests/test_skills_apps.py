@@ -1,4 +1,4 @@
-"""Skills on real applications: each is driven by hand, saved, and run after the daemon and the browser have restarted."""
+"""Skills on real applications: each is driven by hand, saved, and run after a restart of daemon and browser."""
 
 import json
 from contextlib import ExitStack

@@ -118,6 +118,12 @@ def _without_prelude(entries: list[Entry], journal: Journal, values: dict[str, s
     using = [index for index, visit in enumerate(visits) if any(_uses(entry, values) for entry in visit)]
     changing = [index for index, visit in enumerate(visits) if any(map(journal.changes, visit))]
     start = using[0] if using else changing[-1] if changing else len(visits) - 1
+    # A task that was tried out and then typed in afresh is its last try, unless an earlier one changed something.
+    for index in using:
+        typed = [text for entry in visits[index] if not entry.login for _, text in entry.typed]
+        afresh = values and all(any(value in text for text in typed) for value in values.values())
+        if afresh and not any(start <= changed < index for changed in changing):
+            start = index
     if changing and changing[0] < start:
         early, late = visits[changing[0]][0].number, visits[start][0].number
         problem = f"Steps {early} to {late - 1} changed something on the site, and may or may not be part of this task."

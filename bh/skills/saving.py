@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -16,7 +17,7 @@ from bh.local import Caller
 from bh.skills import choosing, discover, extract, journal, matching, running, store
 from bh.skills.drafting import Draft, draft
 from bh.skills.format import Request, Skill, Strategy
-from bh.skills.journal import Entry, Exchange, Journal
+from bh.skills.journal import Entry, Exchange, Journal, page_of
 from bh.skills.page import Page
 from bh.skills.repair import Repairer
 from bh.skills.replay import Replay
@@ -59,6 +60,7 @@ def save(caller: Caller, order: Order) -> dict[str, Any]:
         choosing.tidy(recorded)
         entries = choosing.choose(recorded, order.params | order.secrets, order.first_step, order.skip)
         _learn_unasked_writes(caller, recorded, entries)
+        _start_behind_login(caller, entries)
         made = draft(recorded, entries, order.params, order.secrets, order.expect, page)
         made.skill.description = made.hide(order.description)
         _check_holds_no_secret(made.skill, made)
@@ -97,6 +99,19 @@ def _learn_unasked_writes(caller: Caller, recorded: Journal, entries: list[Entry
                 seen = journal.read(session.client, whole=False, newer_than=revision, timeout=_QUIET_SECONDS)
                 recorded.unasked |= {one.silent_write for one in seen.exchanges if one.done}
                 revision = seen.revision
+
+
+def _start_behind_login(caller: Caller, entries: list[Entry]) -> None:
+    """A login page may show its form to anyone, so start at a page that leads there only when it must."""
+    login = list(takewhile(lambda entry: entry.login, entries[1:]))
+    if not login or page_of(entries[0].fields["url"]) != page_of(login[0].page):
+        return
+    after = entries[len(login) + 1 :]
+    behind = after[0].fields["url"] if after and after[0].op == "goto" else login[-1].url
+    deadline = time.monotonic() + _WATCH_SECONDS
+    with Session(caller.daemon_name, {}, set(), deadline, isolated=True) as stranger, suppress(Error):
+        if page_of(stranger.act("goto", url=behind)["url"]) == page_of(login[0].page):
+            entries[0].fields["url"] = behind
 
 
 def _check_holds_no_secret(skill: Skill, made: Draft) -> None:
