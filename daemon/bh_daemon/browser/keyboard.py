@@ -48,16 +48,21 @@ _CONTROLS |= {f"F{number}": 111 + number for number in range(1, 25)}
 _NAMED = {name.lower(): Key(name, name, number) for name, number in _CONTROLS.items()}
 _NAMED |= {key.code.lower(): key for key in _CHARACTERS.values() if not key.shifted}
 _NAMED |= {key.key.lower(): key for key in _MODIFIERS.values()}
+_NAMED |= {f"numpad{digit}": Key(str(digit), f"Numpad{digit}", 96 + digit, str(digit)) for digit in range(10)}
+_NAMED |= {"numpadenter": Key("Enter", "NumpadEnter", 13, "\r"), "plus": _CHARACTERS["+"]}
 _ALIASES = {"ctrl": "control", "cmd": "meta", "command": "meta", "option": "alt", "esc": "escape", "return": "enter"}
+_ALIASES |= {"pgup": "pageup", "pgdn": "pagedown", "spacebar": "space", "win": "meta", "super": "meta"}
+_ALIASES |= {f"{key.key.lower()}left": key.key.lower() for key in _MODIFIERS.values()}
 _ALIASES |= {"del": "delete", **{way: f"arrow{way}" for way in ("left", "up", "right", "down")}}
 # On macOS these shortcuts belong to the menu bar, which synthetic keys never reach.
 _MAC_COMMANDS = {"a": "selectAll", "c": "copy", "x": "cut", "v": "paste", "z": "undo", "Z": "redo"}
+_EMOJI_TRAIT = re.compile("[\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")  # a skin tone, or the tags of a region's flag
 _SLOW_LINK_SECONDS = 0.03
 _KEYS_PER_TRIP = 32
 
 
 def _key(name: str) -> Key:
-    if len(name) == 1:
+    if name in _CHARACTERS or (len(name) == 1 and name.isprintable()):
         return _CHARACTERS.get(name) or Key(name, text=name)
     plain = re.sub(r"[\s_-]", "", name.lower())
     if (key := _NAMED.get(_ALIASES.get(plain, plain))) is None:
@@ -94,6 +99,7 @@ def _event(session: Session, key: Key, modifiers: int, *, down: bool) -> Reply:
         "modifiers": modifiers | (SHIFT if key.shifted else 0),
         "text": text,
         "location": 1 if key in _MODIFIERS.values() else 0,
+        "isKeypad": key.code.startswith("Numpad"),
     }
     if down and modifiers & META and key.key in _MAC_COMMANDS:
         params["commands"] = [_MAC_COMMANDS[key.key]]
@@ -103,7 +109,8 @@ def _event(session: Session, key: Key, modifiers: int, *, down: bool) -> Reply:
 def post_chord(session: Session, key: Key, modifiers: int = 0) -> list[Reply]:
     bits = [bit for bit in _MODIFIERS if modifiers & bit]
     replies = [_event(session, _MODIFIERS[bit], sum(bits[: held + 1]), down=True) for held, bit in enumerate(bits)]
-    replies += [_event(session, key, modifiers, down=True), _event(session, key, modifiers, down=False)]
+    own = sum(bit for bit, modifier in _MODIFIERS.items() if modifier == key)
+    replies += [_event(session, key, modifiers | own, down=True), _event(session, key, modifiers, down=False)]
     return replies + [
         _event(session, _MODIFIERS[bits[held]], sum(bits[:held]), down=False) for held in reversed(range(len(bits)))
     ]
@@ -123,7 +130,7 @@ def _characters(text: str) -> Iterator[str]:
     for end in range(1, len(text) + 1):
         last, following = text[end - 1], text[end : end + 1]
         flag = end - start == 1 and all("\U0001f1e6" <= half <= "\U0001f1ff" for half in (last, following))
-        extends = following and (unicodedata.category(following)[0] == "M" or "\U0001f3fb" <= following <= "\U0001f3ff")
+        extends = following and (unicodedata.category(following)[0] == "M" or _EMOJI_TRAIT.match(following))
         if not following or not (flag or extends or "\u200d" in (last, following)):
             yield text[start:end]
             start = end

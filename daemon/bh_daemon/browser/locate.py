@@ -109,8 +109,9 @@ class Search:
             )
             return None
         if "about" not in answer:
-            aimed = await document.call("locate", {"kind": "node", "value": answer["node"]}, want)
-            answer = aimed | {"loose": answer["loose"]}
+            wanted = {"first": want.get("first"), "field": True} if answer.get("grouped") else want
+            aimed = await document.call("locate", {"kind": "node", "value": answer["node"]}, wanted)
+            answer |= aimed | {"loose": answer["loose"]}
             if not answer["count"]:
                 return None
         inner = document

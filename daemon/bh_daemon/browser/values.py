@@ -11,14 +11,14 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def _lines(text: str) -> list[str]:
-    return [squeezed for line in text.splitlines() if (squeezed := "".join(line.split()))]
+def _lines(text: str) -> list[list[str]]:
+    return [words for line in text.splitlines() if (words := line.split())]
 
 
 def _readings(shown: str) -> set[Decimal]:
     """1.000 is one, or a thousand."""
     bare = re.sub(r"[^\d.,-]", "", shown)
-    forms = (bare.replace(",", ""), bare.replace(".", "").replace(",", "."))
+    forms = (re.sub(r",(?=(\d\d,)*\d{3})", "", bare), re.sub(r"\.(?=\d{3})", "", bare).replace(",", "."))
     return {Decimal(form) for form in forms if _NUMBER.fullmatch(form)}
 
 
@@ -30,7 +30,7 @@ def holds(value: str, typed: str, old: str, *, multiline: bool) -> bool:
     if _NUMBER.fullmatch(typed.strip()) and _readings(value) and not re.search(r"[^\W\d]{4}", value):
         if Decimal(typed) in _readings(value):
             return True
-        if not typed.strip().isdecimal() or re.search(r"[.,]\d\d\D*$", value):
+        if not typed.strip().isdecimal() or re.search(r"^\W*-|[.,]\d\d?\D*$", value):
             return False
     have, want = _letters(value), _letters(typed)
     # Only among digits is punctuation mere formatting.
@@ -40,7 +40,10 @@ def holds(value: str, typed: str, old: str, *, multiline: bool) -> bool:
         return False
     if have == want:
         return True
-    before, found, after = have.partition(want) if want else ("", "", "")
     # A mask may add a country code or a unit, set off from the rest; what is left of the old text is a mix-up.
-    extra = before + after
-    return bool(found) and len(extra) <= 3 and not value.isalnum() and (extra != _letters(old) or not old.isalnum())
+    words = [_letters(word) for word in re.findall(r"[^\W_]+", value)]
+    for extra, rest in ((words[0], words[1:]), (words[-1], words[:-1])) if words and want else ():
+        if "".join(rest) == want and len(extra) <= 3:
+            is_country = extra == words[0] and value.lstrip("( ").startswith("+")
+            return is_country if extra.isdecimal() else extra != _letters(old)
+    return False

@@ -57,13 +57,12 @@ class Action:
         await (await self.tab.top()).call("arm")
         self.begin(last=last)
 
-    async def note_focus(self) -> None:
+    async def note_focus(self) -> Target | None:
         """Record the element that keys will go to: a skill must know if that is a password field."""
-        search = self.search(":focus:not(iframe)")
-        for document, answer in (await search.matches())[:1]:
-            found = await document.call("locate", {"kind": "node", "value": answer["node"]}, {})
-            if "about" in found:
-                self.call.targets.append(Target(search.selector, document, found["node"], found))
+        search = self.search(":focus:not(iframe)", kind="focus")
+        if target := await search.once({}):
+            self.call.targets.append(target)
+        return target
 
     @property
     def find_by(self) -> float:

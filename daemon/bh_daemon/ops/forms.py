@@ -8,13 +8,15 @@ from bh_client.errors import Error
 from bh_daemon.browser import keyboard, selectors
 from bh_daemon.browser.settle import settle as settle_page
 from bh_daemon.cdp.connection import Json
-from bh_daemon.ops import fields as controls
+from bh_daemon.ops import choices
 from bh_daemon.ops.action import Action, acting, operation
 from bh_daemon.ops.call import Call
+from bh_daemon.ops.entry import Entry
+from bh_daemon.ops.fields import enter
 from bh_daemon.ops.registry import Text
 
 
-async def _confirmed(action: Action, entry: controls.Entry | None, name: str = "value") -> Json:
+async def _confirmed(action: Action, entry: Entry | None, name: str = "value") -> Json:
     """The effects, and what the control holds. A dialog may have come before it could be read."""
     if entry is None or action.tab.dialog or action.tab.trouble:
         return action.effects
@@ -38,7 +40,7 @@ async def fill_input(
     """
     entry = None
     async with acting(call, settle, wait_for) as action:
-        entry = await controls.enter(action, selector, text, replace=clear_first)
+        entry = await enter(action, selector, text, replace=clear_first)
     return await _confirmed(action, entry)
 
 
@@ -46,7 +48,7 @@ async def fill_input(
 async def select_option(
     call: Call, selector: Text, option: str | list[str], *, settle: bool = True, wait_for: str | None = None
 ) -> Json:
-    """Choose from a native select or an ARIA dropdown. A miss lists the options.
+    """Choose from a select, an ARIA dropdown or a group of radio buttons. A miss lists the options.
 
     option: A label or a value; several, for a multiple select.
 
@@ -55,8 +57,9 @@ async def select_option(
     entry = None
     async with acting(call, settle, wait_for) as action:
         options = [option] if isinstance(option, str) else option
-        target = await action.target(selector, field=True, orHidden="select", options=options)
-        entry = await controls.select(action, target, options)
+        search = action.search(selector, orGroup=True)
+        target = await action.target(search, field=True, orHidden="select", options=options)
+        entry = await choices.select(action, target, options)
     return await _confirmed(action, entry)
 
 
@@ -72,9 +75,8 @@ async def check(
     """
     entry = None
     async with acting(call, settle, wait_for) as action:
-        entry = await controls.check(action, await action.target(selector, field=True, checked=checked), checked)
-    effects = await _confirmed(action, entry, "checked")
-    return effects | {"checked": checked} if "checked" in effects else effects
+        entry = await choices.check(action, await action.target(selector, field=True, checked=checked), checked)
+    return await _confirmed(action, entry, "checked")
 
 
 @operation()
@@ -88,7 +90,7 @@ async def fill_form(
 ) -> Json:
     """Set several controls of any kind, in order, and check each. Nothing is submitted unless all took.
 
-    fields: Each selector with its text, option, options, or true or false. A radio group takes a value or a label.
+    fields: Each selector with its text, option, options, or true or false. A group of radio buttons takes an option.
     submit: A selector for the button to click then, or true for the form's own.
 
     $ bh fill-form '{"label=Email": "ada@example.com", "label=Remember me": true}' --submit 'text=Sign in'
@@ -97,13 +99,13 @@ async def fill_form(
     submits = str(submit).lower() != "false"
     for selector in (*fields, *filter(None, [button])):
         selectors.parse(selector)
-    entries: dict[str, controls.Entry] = {}
-    held: dict[str, str] = {}
+    entries: dict[str, Entry] = {}
+    held: dict[str, str | bool] = {}
     async with acting(call, settle, wait_for) as action:
         try:
             for selector, value in fields.items():
                 given = value if isinstance(value, str | bool | list) else str(value)
-                entries[selector] = await controls.enter(action, selector, given, last=False)
+                entries[selector] = await enter(action, selector, given, last=False)
             # Read at the end, since one field may reset another; and after what they set going.
             if action.tab.traffic.awaited(action.since.mark):
                 await settle_page(action.tab, action.since, call.deadline)
@@ -120,7 +122,7 @@ async def fill_form(
     return action.effects
 
 
-async def _submit(action: Action, button: str | None, last: controls.Entry) -> None:
+async def _submit(action: Action, button: str | None, last: Entry) -> None:
     if button:
         await action.click(button)
     elif node := await last.target.call("submitButton"):

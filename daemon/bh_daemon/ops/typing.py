@@ -1,20 +1,24 @@
 """Acting with the keyboard."""
 
+from bh_client.errors import Error
 from bh_daemon.browser import keyboard
+from bh_daemon.browser.locate import Target
 from bh_daemon.cdp.connection import Json, gather
 from bh_daemon.ops.action import Action, acting, operation
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Modifiers, Text
 
 
-async def _begin_in(action: Action, selector: str | None, *, last: bool) -> None:
+async def _begin_in(action: Action, selector: str | None, *, last: bool) -> Target | None:
+    """Gives what has the focus."""
     action.shows = "focus"
     if selector is None:
-        await action.note_focus()
+        target = await action.note_focus()
         await action.begin_untargeted(last=last)
     else:
-        await (await action.target(selector, field=True)).call("focus")
+        await (target := await action.target(selector, field=True)).call("focus")
         action.begin(last=last)
+    return target
 
 
 @operation()
@@ -29,8 +33,13 @@ async def type_text(
     $ bh type-text 'hello'
     """
     async with acting(call, settle, wait_for) as action:
-        await _begin_in(action, selector, last=False)
+        target = await _begin_in(action, selector, last=False)
+        if not (target and target.found["editable"]):
+            action.effects["note"] = "No editable field had the focus, so the page got only the keys."
+        late = f"Only part of the text was typed in {call.timeout:g} s."
+        call.on_timeout = lambda: Error("wait_timeout", late, "`fill-input` replaces it in one go.", retryable=False)
         await keyboard.type_text(action.tab.session, text, before_last=action.begin)
+        call.on_timeout = None
     return action.effects
 
 

@@ -129,6 +129,7 @@ function kindOfControl(el, role) {
   if (el.localName === "select") return "select";
   if (el.localName === "input" && el.type === "file") return "file";
   if (checkedState(el) !== null) return "checkable";
+  if (isGroup(el, role)) return "group";
   return (role === "combobox" || role === "listbox") && whyNotEditable(el) ? "dropdown" : "other";
 }
 
@@ -147,7 +148,8 @@ function contextAmongNamesakes(el, role, name) {
 /** Gives `wait`, the state that is in the way, or else what the action needs. @param {El} found @param {Want} want */
 async function aim(found, want) {
   const el = want.field ? fieldFor(found) : found;
-  const answer = { node: idOf(el), about: about(el) };
+  const answer = { node: idOf(el), about: about(el), editable: !whyNotEditable(el) };
+  if (want.field) noteIdentity(el);
   const toggles = typeof want.checked === "boolean" && answer.about.control === "checkable" && answer.about.checked !== want.checked;
   if (toggles) want = { ...want, field: false, guard: true };
   const control = el.localName === "label" ? (el.control ?? el) : (closest(el, isControl) ?? el);

@@ -13,15 +13,42 @@ const PICKED_TYPES = new Map([
 const FRAMES = "iframe, frame, object, embed, fencedframe";
 const EDITABLE = `input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false]), ${DRAWN_EDITORS}`;
 
-/** The field that is meant by its label, its wrapper or a part of its editor. @param {El} el @returns {El} */
+/** The field that is meant by its label, its wrapper or a part of it. @param {El} el @returns {El} */
 function fieldFor(el) {
+  if (el.localName === "input" || el.localName === "select") return el;
   const editor = closest(el, (each) => each.matches(DRAWN_EDITORS) || isEditingHost(each));
   if (editor) return editor;
-  if (el.localName === "label") return el.control ?? el;
   if (el.localName === "textarea") return surfaceOf(el) ?? el;
-  if (el.matches(EDITABLE) || checkedState(el) !== null) return el;
-  const inside = new Set(all(shadowOf(el) ?? el, EDITABLE).filter(surfaceOf).map(fieldFor));
+  const owner = closest(el, (each) => each.localName === "label" || isControl(each));
+  if (owner?.localName === "label") return owner.control ?? el;
+  if (owner && checkedState(owner) !== null) return owner;
+  if (owner && roleOf(owner) === "combobox" && owner !== el) return fieldFor(owner);
+  if (isGroup(el, roleOf(el)) && membersOf(el).length > 1) return el;
+  const fields = all(shadowOf(el) ?? el, `${EDITABLE}, [role=combobox], [role=checkbox], [role=switch]`);
+  const inside = new Set(fields.filter(surfaceOf).map(fieldFor));
   return inside.size === 1 ? [...inside][0] : el;
+}
+
+/** @param {El} el */
+function identityOf(el) {
+  const row = el.closest("li, tr, [role=row]")?.textContent;
+  return JSON.stringify([nameOf(el, roleOf(el)), el.getAttribute("name"), el.id, el.type, el.matches(CHECKABLES) && el.value, row]);
+}
+
+/** Where each field that was aimed at stood, and what it was. @type {WeakMap<El, [Root, string]>} */
+const identities = new WeakMap();
+
+/** @param {El} el */
+function noteIdentity(el) {
+  identities.set(el, [/** @type {Root} */ (el.getRootNode()), identityOf(el)]);
+}
+
+/** The field or, if the page has drawn it anew, the one in its place. @param {El | null} el */
+function current(el) {
+  if (!el || el.isConnected) return el;
+  const [root, identity] = identities.get(el) ?? [];
+  const twins = root ? all(root, CSS.escape(el.localName)).filter((other) => identityOf(other) === identity) : [];
+  return twins.length === 1 ? twins[0] : null;
 }
 
 /** @param {El} el */
@@ -50,7 +77,7 @@ function beginEdit(el, how) {
   guardTyping(el);
   if (native) target.select();
   if (native && how === "append") getSelection()?.modify("move", "forward", "documentboundary");
-  return { entry: !native ? "editor" : el.localName, old, mac: navigator.platform.startsWith("Mac") };
+  return { entry: !native ? "editor" : el.localName, old, verbatim: el.type === "password", mac: navigator.platform.startsWith("Mac") };
 }
 
 /** @param {El} el */
@@ -62,18 +89,28 @@ function announceChange(el) {
 /** The field whose state settling reports. @type {El | null} */
 let watched = null;
 
-/** @param {El | null} el */
-function readField(el) {
-  if (!el?.isConnected) return null;
+/** How to read a control whose value lies in other elements. @type {WeakMap<El, (now: El) => object>} */
+let readings = new WeakMap();
+
+/** @param {El | null} field @param {boolean} [evenGone] */
+function readField(field, evenGone) {
+  const el = current(field) ?? (evenGone ? field : null);
+  if (!field || !el) return null;
   const chosen = el.localName === "select" ? [...el.selectedOptions].map((option) => option.index) : null;
-  return { value: heldValue(el, el.localName === "input" ? "textbox" : roleOf(el)), checked: checkedState(el), chosen };
+  const value = heldValue(el, el.localName === "input" ? "textbox" : roleOf(el));
+  return { value, checked: checkedState(el), chosen, ...readings.get(field)?.(el) };
 }
 
-api.readField = (/** @type {number} */ id) => readField((watched = nodeOf(id)));
+api.readField = (/** @type {number} */ id, /** @type {boolean} */ evenGone) => readField((watched = nodeOf(id)), evenGone);
+
 api.focus = (/** @type {number} */ id) => {
   const target = typingTarget(nodeOf(id));
+  if (focusedElement() === target) return null;
   target.focus({ preventScroll: true });
-  return isInside(focusedElement(), target) ? null : refuse("not_editable", `${describe(target)} does not take the focus.`);
+  if (!isInside(focusedElement(), target)) return refuse("not_editable", `${describe(target)} does not take the focus.`, "Click it, then send the keys with no selector.");
+  // A script's focus puts the caret before the text.
+  if (target.matches(":read-write") && !nodeOf(id).matches(DRAWN_EDITORS)) getSelection()?.modify("move", "forward", "documentboundary");
+  return null;
 };
 
 /** Dates, colours and ranges have no text to type over. @param {number} id @param {string} text */
@@ -103,71 +140,4 @@ api.submitButton = (id) => {
 api.newTabLink = (id) => {
   const link = closest(nodeOf(id), (el) => el.matches("a[href]"));
   return link?.target === "_blank" && /^https?:/.test(link.href) && !link.hasAttribute("download") ? link.href : null;
-};
-
-/** @param {string[]} labels @param {string} wanted */
-function noSuchOption(labels, wanted) {
-  const listed = labels.slice(0, 60).map((label) => quote(cut(squeeze(label), 60))).join(", ");
-  const more = labels.length > 60 ? `, and ${labels.length - 60} more` : "";
-  return refuse("option_not_found", `No option is ${quote(cut(wanted, 100))}. The options: ${listed || "none"}${more}.`);
-}
-
-/** Which of a <select>'s options are meant, and how to reach them. @param {number} id @param {string[]} wanted */
-api.planSelect = (id, wanted) => {
-  const el = (watched = nodeOf(id));
-  /** @type {El[]} */
-  const options = [...el.options];
-  /** @type {El[]} */
-  const chosen = [];
-  if (wanted.length !== 1 && !el.multiple) return refuse("invalid_argument", `${describe(el)} takes one option.`, "Give one label or value.");
-  for (const text of wanted) {
-    const tests = [(/** @type {El} */ o) => rankOf(o.label, text) === 0, (/** @type {El} */ o) => o.value === text, (/** @type {El} */ o) => rankOf(o.label, text) === 1];
-    const option = tests.map((test) => options.find(test)).find(Boolean);
-    if (!option) return noSuchOption(options.map((each) => each.label), text);
-    if (option.matches(":disabled")) return refuse("element_disabled", `The option ${quote(option.label)} is disabled.`, "Pick another option.");
-    chosen.push(option);
-  }
-  const listed = (el.multiple || el.size > 1) && isVisible(el);
-  const keyed = !listed && isVisible(el) && !navigator.platform.startsWith("Mac"); // where an arrow opens the menu
-  const already = options.every((option) => option.selected === chosen.includes(option));
-  return { indexes: chosen.map((option) => option.index), nodes: chosen.map(idOf), already, listed, keyed, mac: navigator.platform.startsWith("Mac") };
-};
-
-/** Stand on the option's neighbour, so that one real arrow key picks it. Gives that key. @param {number} id @param {number} index */
-api.standBeside = (id, index) => {
-  const el = nodeOf(id);
-  el.focus({ preventScroll: true });
-  const beside = [index - 1, index + 1].find((each) => el.options[each]);
-  if (beside === undefined || focusedElement() !== el || el.options[index].hidden) return null;
-  el.selectedIndex = beside;
-  return beside < index ? "ArrowDown" : "ArrowUp";
-};
-
-api.setSelected = (/** @type {number} */ id, /** @type {number[]} */ indexes) => {
-  const el = nodeOf(id);
-  for (const option of el.options) option.selected = indexes.includes(option.index);
-  announceChange(el);
-};
-
-/** An ARIA dropdown's option, among those now showing. @param {number} id @param {string} wanted */
-api.findOption = (id, wanted) => {
-  const el = nodeOf(id);
-  const root = /** @type {Root} */ (el.getRootNode());
-  const owned = ["aria-controls", "aria-owns"].flatMap((name) => el.getAttribute(name)?.split(/\s+/) ?? []);
-  const lists = [el, ...owned.map((each) => root.getElementById?.(each)).filter((list) => list !== null)];
-  const css = "[role=option], [role^=menuitem], [role=treeitem]";
-  const within = (/** @type {ParentNode[]} */ places) => places.flatMap((place) => all(place, css)).filter(isVisible);
-  const own = within(lists);
-  const options = own.length || lists.length > 1 ? own : within(everyRoot());
-  const names = options.map((option) => nameOf(option, "option"));
-  const values = options.map((option) => option.getAttribute("data-value") ?? option.getAttribute("value"));
-  const index = [names.indexOf(wanted), values.indexOf(wanted), names.findIndex((name) => rankOf(name, wanted) === 1)].find((each) => each >= 0);
-  return {
-    node: index === undefined ? null : idOf(options[index]),
-    selected: index !== undefined && isSelected(options[index]),
-    toggles: index !== undefined && options[index].closest("[aria-multiselectable=true]") !== null,
-    open: options.length > 0 && expandedState(el) !== false,
-    typeable: !whyNotEditable(el),
-    miss: noSuchOption(names, wanted).refusal[1],
-  };
 };

@@ -1,7 +1,7 @@
 // Finding elements by each kind of selector.
 
 /**
- * @typedef {{kind: string, value: any, name?: string, context?: string, exact?: boolean, acting?: boolean, choice?: string}} Query
+ * @typedef {{kind: string, value: any, name?: string, context?: string, exact?: boolean, acting?: boolean, orGroup?: boolean}} Query
  * @typedef {[El, number][]} Ranked An exact match ranks 0, and outranks a looser one.
  */
 
@@ -69,13 +69,15 @@ function byText(roots, { value, exact }) {
 
 /** @param {Root[]} roots @param {Query} query @returns {Ranked} */
 function byLabel(roots, { value, exact }) {
-  const labelled = "input:not([type=hidden]), select, textarea, button, [aria-label], [aria-labelledby], [role]";
+  const labelled = "input:not([type=hidden]), select, textarea, button, fieldset, [aria-label], [aria-labelledby], [role]";
   return byCss(roots, labelled).flatMap((el) => {
     const role = roleOf(el);
     const field = FIELD_ROLES.has(role) || CHECKABLE_ROLES.has(role) || el.type === "file";
-    const names = [field ? nameOf(el, role) : givenName(el), ...labelsOf(el).map((label) => contentOf(label).name)];
+    const group = isGroup(el, role);
+    const names = [field || group ? nameOf(el, role) : givenName(el), ...labelsOf(el).map((label) => contentOf(label).name)];
     const ranks = names.map((name) => rankOf(name, value, exact)).filter((rank) => rank >= 0);
-    const rank = Math.min(...ranks) + (CONTROL_ROLES.has(role) ? 0 : 4);
+    const best = Math.min(...ranks);
+    const rank = CONTROL_ROLES.has(role) ? best : group && best < LOOSE ? 2 : best + 4;
     return ranks.length ? [/** @type {[El, number]} */ ([el, rank])] : [];
   });
 }
@@ -116,6 +118,7 @@ function rankedMatches(query) {
   /** @param {El[]} found @returns {Ranked} */
   const alike = (found) => found.map((el) => [el, 0]);
   if (kind === "node") return alike(nodeOf(value)?.isConnected ? [nodeOf(value)] : []);
+  if (kind === "focus") return alike(/** @type {El[]} */ ([focusedElement()]).filter((el) => el?.matches(`:focus:not(${FRAMES})`)));
   if (kind === "xpath") return alike(byXPath(value));
   const roots = everyRoot().filter((root) => !(root instanceof ShadowRoot) || root.mode === "open");
   if (kind === "css") return alike(byCss(roots, value));
@@ -137,10 +140,6 @@ function surfaceOf(el) {
 /** The best matches that show or, if none does, the best of the hidden. @param {Query} query @param {boolean} acting */
 function match(query, acting) {
   let ranked = rankedMatches(query);
-  const { choice } = query;
-  if (choice && ranked.length > 1 && ranked.every(([el]) => el.type === "radio")) {
-    ranked = ranked.filter(([el]) => el.value === choice || rankOf(nameOf(el, "radio"), choice, true) >= 0);
-  }
   // "Delete" in a closed menu is what was meant, not the "Delete account" that shows.
   const hasExact = acting && query.kind === "text" && ranked.some(([el, rank]) => rank < LOOSE && isControl(el));
   if (hasExact) ranked = ranked.filter(([, rank]) => rank < LOOSE);
@@ -177,6 +176,11 @@ api.locate = async (query, want) => {
   }
   const { found, rank, visible } = matched;
   const answer = { count: found.length, rank: found.length ? rank : null, loose: rank % 4 === LOOSE, visible, node: found.length ? idOf(found[0]) : null };
+  if (found.length > 1 && query.orGroup && found[0].matches(CHECKABLES)) {
+    const members = new Set(membersOf(found[0]));
+    const whole = { count: 1, grouped: true, ...(want && (await aim(found[0], { first: want.first, field: true }))) };
+    if (found.every((el) => members.has(el))) return { ...answer, ...whole };
+  }
   if (found.length > 1) {
     const contexts = contextsOf(found.slice(0, 200));
     const listed = found.slice(0, 8).map((el, index) => describe(el) + (contexts[index] ? ` in ${quote(contexts[index])}` : ""));

@@ -119,4 +119,5 @@ api.disarm = () => {
   changeCounts.clear();
   before.busy.clear();
   watched = lookToCome = null;
+  readings = new WeakMap();
 };

@@ -21,7 +21,7 @@ function isSecret(el) {
 
 /** An editor's text, a line to each block. innerText would double the breaks. @param {El} el @returns {string} */
 function editedText(el) {
-  const drawn = el.matches(DRAWN_EDITORS) ? all(el, ".CodeMirror-line, .view-line, .ace_line") : null;
+  const drawn = el.matches(DRAWN_EDITORS) ? all(el, ".CodeMirror-code .CodeMirror-line, .view-line, .ace_line") : null;
   if (drawn) return drawn.map((line) => line.textContent.replaceAll("\u200b", "")).join("\n");
   const lines = [];
   let line = null;

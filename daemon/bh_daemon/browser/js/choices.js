@@ -1,0 +1,178 @@
+// Choosing among options: those of a <select>, of a group of radio buttons or checkboxes, or of an ARIA dropdown.
+
+/** @param {string[]} labels @param {string} wanted */
+function noSuchOption(labels, wanted) {
+  const listed = labels.slice(0, 60).map((label) => quote(cut(squeeze(label), 60))).join(", ");
+  const more = labels.length > 60 ? `, and ${labels.length - 60} more` : "";
+  return refuse("option_not_found", `No option is ${quote(cut(wanted, 100))}. The options: ${listed || "none"}${more}.`);
+}
+
+/** @param {El} option */
+const valueOfOption = (option) => option.getAttribute("data-value") ?? option.getAttribute("value");
+
+/** By label, else by value, else by a label in any letter case; or -1. @param {string[]} labels @param {(string | null)[]} values @param {string} wanted */
+function indexOfOption(labels, values, wanted) {
+  const ranked = (/** @type {number} */ rank) => labels.findIndex((label) => rankOf(label, wanted, true) === rank);
+  return [ranked(0), values.indexOf(wanted), ranked(1)].find((index) => index >= 0) ?? -1;
+}
+
+/** Which of a <select>'s options are meant, and how to reach them. @param {number} id @param {string[]} wanted */
+api.planSelect = (id, wanted) => {
+  const el = (watched = nodeOf(id));
+  /** @type {El[]} */
+  const options = [...el.options];
+  /** @type {El[]} */
+  const chosen = [];
+  if (wanted.length !== 1 && !el.multiple) return refuse("invalid_argument", `${describe(el)} takes one option.`, "Give one label or value.");
+  const [labels, values] = [options.map((option) => option.label), options.map((option) => option.value)];
+  for (const text of wanted) {
+    const option = options[indexOfOption(labels, values, text)];
+    if (!option) return noSuchOption(labels, text);
+    if (option.matches(":disabled")) return refuse("element_disabled", `The option ${quote(option.label)} is disabled.`, "Pick another option.");
+    if (!chosen.includes(option)) chosen.push(option);
+  }
+  const listed = (el.multiple || el.size > 1) && isVisible(el);
+  const keyed = !listed && isVisible(el) && !navigator.platform.startsWith("Mac"); // where an arrow opens the menu
+  const already = options.every((option) => option.selected === chosen.includes(option));
+  return { indexes: chosen.map((option) => option.index), nodes: chosen.map(idOf), already, listed, keyed, mac: navigator.platform.startsWith("Mac") };
+};
+
+/** Stand on the option's neighbour, so that one real arrow key picks it. Gives that key. @param {number} id @param {number} index */
+api.standBeside = (id, index) => {
+  const el = nodeOf(id);
+  el.focus({ preventScroll: true });
+  const beside = [index - 1, index + 1].find((each) => el.options[each]);
+  if (beside === undefined || focusedElement() !== el || el.options[index].hidden) return null;
+  el.selectedIndex = beside;
+  // If the page swallows the key, the neighbour must not be left chosen.
+  const { on, end } = newGuard();
+  on("input", end);
+  on("keyup", () => {
+    end();
+    api.setSelected(id, [index]);
+  });
+  return beside < index ? "ArrowDown" : "ArrowUp";
+};
+
+api.setSelected = (/** @type {number} */ id, /** @type {number[]} */ indexes) => {
+  const el = nodeOf(id);
+  for (const option of el.options) option.selected = indexes.includes(option.index);
+  announceChange(el);
+};
+
+const CHECKABLES = "input[type=radio], input[type=checkbox], [role=radio], [role=checkbox]";
+
+/** The radio buttons or checkboxes in a group, or in that of one of them. @param {El} el @returns {El[]} */
+function membersOf(el) {
+  if (!el.matches(CHECKABLES)) return all(el, CHECKABLES);
+  const named = el.localName === "input" && el.name ? all(/** @type {Root} */ (el.getRootNode()), "input") : [];
+  const group = closest(el, (up) => roleOf(up) === "radiogroup");
+  if (named.length) return named.filter((other) => other.name === el.name && other.type === el.type && other.form === el.form);
+  return group ? membersOf(group) : [el];
+}
+
+/** @param {El} el @param {string} role */
+const isGroup = (el, role) => (role === "radiogroup" || role === "group") && el.querySelector(CHECKABLES) !== null;
+
+/** Which members must be clicked for just these to be checked. @param {number} id @param {string[]} wanted */
+api.planGroup = (id, wanted) => {
+  const el = (watched = nodeOf(id));
+  const members = membersOf(el);
+  const names = (/** @type {El[]} */ list) => list.map((member) => nameOf(member, roleOf(member)) || member.value || "");
+  const radios = members.every((member) => roleOf(member) === "radio");
+  if (radios && wanted.length !== 1) return refuse("invalid_argument", `${describe(el)} takes one option.`, "Give one label or value.");
+  const indexes = wanted.map((text) => indexOfOption(names(members), members.map(valueOfOption), text));
+  if (indexes.includes(-1)) return noSuchOption(names(members), wanted[indexes.indexOf(-1)]);
+  readings.set(el, (now) => {
+    const held = membersOf(now);
+    const chosen = held.flatMap((member, index) => (checkedState(member) === true ? [index] : []));
+    return { value: names(chosen.map((index) => held[index])).join(", "), checked: null, chosen };
+  });
+  const differs = (/** @type {number} */ index) => (checkedState(members[index]) === true) !== indexes.includes(index);
+  return { indexes, clicks: (radios ? indexes : [...members.keys()]).filter(differs) };
+};
+
+api.member = (/** @type {number} */ id, /** @type {number} */ index) => idOf(membersOf(current(nodeOf(id)) ?? nodeOf(id))[index] ?? nodeOf(id));
+
+const OPTIONS = "[role=option], [role^=menuitem], [role=treeitem]";
+const LISTS = "[role=listbox], [role=menu], [role=tree]";
+
+/** Those of other lists, which showed before the dropdown was opened. @type {WeakSet<El>} */
+let otherOptions = new WeakSet();
+
+/** An element and its nearest ancestors, while they hold no other field. @param {El} el */
+function wrappersOf(el) {
+  const wrappers = [el];
+  const isOther = (/** @type {El} */ field) => !isInside(field, el) && !isInside(el, field) && field.offsetWidth > 1 && !field.closest(LISTS);
+  for (let up = parentOf(el); up && wrappers.length < 5 && !up.matches("body, main, form"); up = parentOf(up)) {
+    if (all(up, `${EDITABLE}, [role=combobox], [aria-haspopup]`).some(isOther)) break;
+    wrappers.push(up);
+  }
+  return wrappers;
+}
+
+/** The options of a dropdown that now show. @param {El} el @param {boolean} first nothing has been done to it yet */
+function shownOptions(el, first) {
+  const box = el.closest("[role=combobox]") ?? el;
+  const root = /** @type {Root} */ (el.getRootNode());
+  const owned = [el, box].flatMap((each) => `${each.getAttribute("aria-controls")} ${each.getAttribute("aria-owns")}`.split(/\s+/));
+  const lists = owned.map((each) => root.getElementById?.(each)).filter((list) => list !== null);
+  const within = (/** @type {ParentNode[]} */ places) => [...new Set(places.flatMap((place) => all(place, OPTIONS)))].filter(isVisible);
+  const own = within([box, ...lists]);
+  if (own.length || lists.length || el.matches(LISTS)) return own;
+  const expanded = expandedState(/** @type {El} */ (box));
+  if (first) otherOptions = new WeakSet(expanded ? [] : within(everyRoot()));
+  const near = expanded === false ? [] : within(wrappersOf(el));
+  return near.length ? near : within(everyRoot()).filter((option) => !otherOptions.has(option));
+}
+
+/** @param {El} option */
+const isChosen = (option) => isSelected(option) || checkedState(option) === true;
+
+/** An ARIA dropdown's option, among those now showing. @param {number} id @param {string} wanted @param {boolean} first */
+api.findOption = (id, wanted, first) => {
+  const el = current(nodeOf(id)) ?? nodeOf(id);
+  if (PRESSABLE_ROLES.has(roleOf(el)) && !el.closest("[role=combobox], [aria-haspopup], [aria-expanded], [aria-controls]")) {
+    return refuse("not_editable", `${describe(el)} is not a list of options.`, "Use `bh click` or `bh check`.");
+  }
+  const options = el.list ? /** @type {El[]} */ ([...el.list.options]) : shownOptions(el, first);
+  const names = options.map((option) => nameOf(option, "option") || option.value || "");
+  const index = indexOfOption(names, options.map(valueOfOption), wanted);
+  const miss = noSuchOption(names, wanted);
+  if (el.list) return index < 0 ? miss : { suggestion: options[index].value };
+  const list = options[index]?.closest("[aria-multiselectable=true]");
+  return {
+    box: idOf(el),
+    node: index < 0 ? null : idOf(options[index]),
+    name: names[index],
+    kept: Boolean(list) && isChosen(options[index]),
+    chosen: list ? names.filter((_, at) => isChosen(options[at])) : [],
+    open: options.length > 0 && expandedState(el) !== false,
+    typeable: !whyNotEditable(el),
+    held: heldValue(el, "combobox"),
+    miss: miss.refusal[1],
+  };
+};
+
+/** The words that show in an element, less those of its lists. @param {El} el @returns {string} */
+function wordsOutsideLists(el) {
+  if (el.matches(`${LISTS}, ${OPTIONS}`) || !el.checkVisibility()) return "";
+  return childrenOf(el).map((child) => (child.nodeType === 1 ? wordsOutsideLists(child) : child.nodeType === 3 ? child.data : "")).join("");
+}
+
+/**
+ * A dropdown has no one place for its value. Any sign that it took these options will do.
+ * @param {number} id @param {string[]} names @param {number[]} nodes @param {string} before
+ */
+api.expectOptions = (id, names, nodes, before) => {
+  readings.set(nodeOf(id), (el) => {
+    const listed = el.matches(LISTS) ? all(el, OPTIONS).filter(isChosen).map((option) => nameOf(option, "option")) : null;
+    const value = listed?.join(", ") ?? heldValue(el, "combobox");
+    const shown = essence(`${el.value ?? ""} ${wordsOutsideLists(wrappersOf(el).at(-1) ?? el)}`);
+    const signs = names.every((name, index) => isChosen(nodeOf(nodes[index]) ?? el) || listed?.includes(name) || shown.includes(essence(name)));
+    // A menu of commands keeps no value, and a box may show an option in short.
+    const keepsNone = !el.closest("[role=combobox], [role=listbox], [aria-haspopup=listbox]");
+    const took = signs || keepsNone || (!listed && value !== "" && value !== before);
+    return { value: took && (!value || keepsNone) ? names.join(", ") : value, checked: null, took };
+  });
+};
