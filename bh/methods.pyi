@@ -204,7 +204,7 @@ class Methods:
     def fill_form(self, fields: Mapping[str, str | bool | int | float | Sequence[str]], *, submit: bool | str = False, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Set several controls of any kind, in order, and check each. Nothing is submitted unless all took.
 
-        fields: Each selector with its text, option, options, or true or false. A radio group takes a value or a label.
+        fields: Each selector with its text, option, options, or true or false. A group of radio buttons takes an option.
         submit: A selector for the button to click then, or true for the form's own.
         settle: Wait for the page to answer, and report what changed.
         wait_for: Also wait until this selector is visible.
@@ -634,7 +634,7 @@ class Methods:
         """
 
     def select_option(self, selector: str, option: str | Sequence[str], *, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
-        r"""Choose from a native select or an ARIA dropdown. A miss lists the options.
+        r"""Choose from a select, an ARIA dropdown or a group of radio buttons. A miss lists the options.
 
         selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
         option: A label or a value; several, for a multiple select.

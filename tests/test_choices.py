@@ -118,7 +118,12 @@ def test_check_clicks_only_when_it_must(client, show):
         <script>mixed.indeterminate = true</script>""")
     for selector, checked in [("text=Remember me", True), ("#a", True), ("text=Dark", False), ("#mixed", False)]:
         assert client.check(selector, checked)["checked"] is checked
-    assert client.js("[clicks, a.checked, s.ariaChecked, mixed.checked]") == [["a", "s", "mixed", "mixed"], True, "false", False]
+    assert client.js("[clicks, a.checked, s.ariaChecked, mixed.checked]") == [
+        ["a", "s", "mixed", "mixed"],
+        True,
+        "false",
+        False,
+    ]
     assert client.check(".done")["checked"] is True
     for code, selector, checked in [
         ("value_mismatch", "#stuck", True),
@@ -139,7 +144,9 @@ FORM = f"""<form action=/sent><label>Name <input name=name></label><input name=a
 <button name=how value=other>Draft</button></form>"""
 
 
-@pytest.mark.parametrize(("submit", "size", "how"), [(True, "[name=size]", "own"), ("text=Draft", "label=Size", "other")])
+@pytest.mark.parametrize(
+    ("submit", "size", "how"), [(True, "[name=size]", "own"), ("text=Draft", "label=Size", "other")]
+)
 def test_a_whole_form_in_one_call(client, show, site, submit, size, how):
     show(FORM)
     site.add("/sent", "Thanks")

@@ -33,7 +33,12 @@ def test_react_gets_each_kind_of_control(client, widget):
     assert client.fill_input("#phone", "5551234567")["value"] == "(555) 123-4567"
     assert client.select_option("#size", "large")["value"] == "Large"
     assert client.check("text=Subscribe")["checked"] is True
-    assert client.js("state") == {"name": "Ada Lovelace", "phone": "(555) 123-4567", "size": "large", "subscribed": True}
+    assert client.js("state") == {
+        "name": "Ada Lovelace",
+        "phone": "(555) 123-4567",
+        "size": "large",
+        "subscribed": True,
+    }
     with refused("value_mismatch", "(555) 123-4567"):
         client.fill_input("#phone", "555123456789")
     emptied = {"#name": "", "#phone": "", "#size": "Small", "#subscribed": False}
@@ -70,7 +75,11 @@ TYPES = {
 
 
 def test_each_type_of_field(client, show):
-    show("".join(f"<p id=f{number} oninput='this.heard = event.target.value'>{html}" for number, html in enumerate(TYPES)))
+    show(
+        "".join(
+            f"<p id=f{number} oninput='this.heard = event.target.value'>{html}" for number, html in enumerate(TYPES)
+        )
+    )
     for number, text in enumerate(TYPES.values()):
         assert client.fill_input(f"#f{number}", text, settle=False)["value"] == text
         assert client.js(f"f{number}.heard") == text

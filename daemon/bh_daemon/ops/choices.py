@@ -22,7 +22,10 @@ async def check(action: Action, target: Target, checked: bool, *, last: bool = T
         if target.about["role"] == "radio" and not checked:
             raise Error("invalid_argument", "A radio button cannot be unchecked.", "Check another of its group.")
         await action.click(action.again(target), last=last, aimed=target if target.found.get("toggles") else None)
-        if target.about["checked"] == "mixed" and (await target.call("readField", False) or {}).get("checked") != checked:
+        if (
+            target.about["checked"] == "mixed"
+            and (await target.call("readField", False) or {}).get("checked") != checked
+        ):
             await action.click(action.again(target), last=last)
     else:
         action.begin(last=last)

@@ -25,7 +25,7 @@ function guard(el, x, y, want) {
   const { on, end } = newGuard();
   // In a page with no doctype, a bare :hover matches only links.
   const isHovered = () => reach(el, hitAt(x, y), want) > 0 && Boolean(elementAt(x, y)?.matches(":not(:not(:hover))"));
-  const own = (expected = { arrived: false, isHovered });
+  expected = { arrived: false, isHovered };
   // An event elsewhere is the user's own.
   const isOurs = (/** @type {MouseEvent} */ event) => Math.abs(event.clientX - x) <= 3 && Math.abs(event.clientY - y) <= 3;
   let state = "aimed";
@@ -45,7 +45,7 @@ function guard(el, x, y, want) {
     event.stopImmediatePropagation();
   };
   for (const type of PRESS_EVENTS) on(type, check);
-  on("pointermove", (event) => (own.arrived ||= isOurs(event)));
+  on("pointermove", (event) => (expected.arrived ||= isOurs(event)));
   return scriptsRun() && !hitAt(x, y)?.matches(FRAMES);
 }
 
