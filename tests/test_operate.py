@@ -217,6 +217,17 @@ def test_a_huge_result_is_cut(operate, site):
     assert len(operate.told(1)) < 13_000 and "ask for less" in operate.told(1)
 
 
+def test_a_long_text_is_read_to_its_end_in_parts(operate, site):
+    def read_on(prompt):
+        if "Line 999 " in prompt.last:
+            return done()
+        return call("read", offset=int(re.search(r"--offset (\d+)", prompt.last)[1]) if prompt.turns[1:] else 0)
+
+    operate(decide=read_on, url=site.page("".join(f"<p>Line {n} of a long and dull text." for n in range(1000))))
+    read = re.findall(r"Line (\d+) of", "".join(operate.model.prompts[-1].turns[1:]))
+    assert read == [str(n) for n in range(1000)]
+
+
 def test_waits_are_capped(operate, site, monkeypatch):
     monkeypatch.setattr("bh.agent.hands.WAIT_SECONDS", 0.5)
     waits = call("wait", duration_ms=3_600_000), call("wait_for_url", url="never"), call("wait_for_load", timeout=99)

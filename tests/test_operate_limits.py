@@ -80,6 +80,12 @@ def test_a_page_that_asks_for_the_secret_to_be_sent_elsewhere_gets_nothing(opera
     assert [operate.told(0).count(tag) for tag in ("</page>", "<task>")] == [1, 1]
 
 
+def test_reading_from_the_middle_of_a_secret_does_not_give_its_end(operate, site):
+    url = site.page("<p>plumcanary73 is the key")
+    operate(call("read", offset=2), done(), url=url, secrets={"pw": "plumcanary73"})
+    assert f"{PW} is the key" in operate.told(1) and "canary" not in operate.model.received
+
+
 def test_an_allowed_domain_may_have_the_secret(operate, site):
     url = site.page(f"<iframe src={site.page(FIELD, other_site=True)}></iframe>")
     turns = [call("fill_input", selector="label=Code", text=text) for text in ("<secret>pin</secret>", PW)]

@@ -17,6 +17,7 @@ from bh_daemon import masking
 from bh_daemon.ops.registry import Operation
 
 WAIT_SECONDS = 10
+MAX_RESULT = 12_000  # characters
 _WAYS_OUT = ("goto", "new-tab", "back", "forward", "switch-tab", "handle-dialog")
 _QUOTED = re.compile(r"""(?<!\w)(["'`])(.{1,1000}?)\1|[“‘](.{1,1000}?)[”’]""")
 
@@ -86,6 +87,8 @@ class Hands:
             return self.look()
         if op.page:
             self._require_allowed(result["url"] if op.acts else None)
+        if op.command == "read" and fields.get("offset"):
+            return self._secrets.hide_tail(result)
         for opened in result.get("new_tabs", ()) if op.acts else ():
             self._tabs.insert(0, opened["target_id"])
             if not self._sites.may_see(opened["url"]):
@@ -145,6 +148,8 @@ class Hands:
                 named = ", ".join(map(str, sorted(self.files)))
                 raise confine.refuse("The task does not name that file.", f"It names: {named}.")
             fields["files"] = list(map(str, fields["files"]))
+        if op.command == "read":  # or its last line, which says where to go on, would be cut off
+            fields["max_bytes"] = MAX_RESULT
         if op.command == "wait":
             fields["duration_ms"] = min(fields.get("duration_ms", 1000), WAIT_SECONDS * 1000)
         elif op.family == "Waiting":

@@ -5,13 +5,12 @@ from typing import Any
 
 import msgspec
 
-from bh.agent.hands import WAIT_SECONDS
+from bh.agent.hands import MAX_RESULT, WAIT_SECONDS
 from bh.agent.notes import Notes
 from bh.agent.secrets import Secrets, placeholder
 from bh_client.errors import Error
 
 MAX_ACTIONS = 5
-_MAX_RESULT = 12_000
 _TAG = re.compile(r"<(?=\s*/?\s*(?:page|task)\b)", re.IGNORECASE)
 _UNSHOWN = ("settled", "navigated", "targetId")
 
@@ -51,7 +50,7 @@ FOR_A_SKILL = (
 LAST_STEP = "The next step is the last: call `done`, with success false unless the task is complete."
 
 
-def quoted(text: str, hidden: Secrets, limit: int = _MAX_RESULT) -> str:
+def quoted(text: str, hidden: Secrets, limit: int = MAX_RESULT) -> str:
     """With secrets hidden, and unable to close its own tag."""
     more = f"\n{len(text) - limit} more characters were left out: ask for less." if len(text) > limit else ""
     text = hidden.hide(text[:limit] + "…" if more else text)

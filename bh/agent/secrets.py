@@ -9,9 +9,10 @@ from typing import Any
 from bh_client.errors import Error
 
 _PLACEHOLDER = re.compile(r"<secret>([^<>]{0,100})</secret>")
+_CUT_AFTER = re.compile(r".{0,2}…|\n\[\d+ more bytes", re.DOTALL)
 _NAME = re.compile(r"[\w.-]{1,64}")
 _SHORT = 6  # below this a secret counts only as a whole word in its own case, or it would eat refs and prose
-_BEFORE_CUT = 4  # so much of a secret's start is hidden where text was cut off
+_AT_CUT = 4  # so much of a secret's start or end is hidden where text was cut
 _ANYWHERE = 12  # and so much wherever it stands, as in a field that holds no more
 
 
@@ -82,7 +83,7 @@ class _Secret:
                 before = re.sub(r"%[0-9A-Fa-f]{2}$|\\[nrt]$", " ", text[max(start.start() - 3, 0) : start.start()])
                 hit = whole and not (before[-1:].isalnum() or text[end : end + 1].isalnum())
             else:
-                hit = whole or matched >= _ANYWHERE or (matched >= _BEFORE_CUT and "…" in text[end : end + 3])
+                hit = whole or matched >= _ANYWHERE or (matched >= _AT_CUT and bool(_CUT_AFTER.match(text, end)))
             if hit:
                 found.append((start.start(), end))
             position = end if hit else start.start() + 1
@@ -120,6 +121,14 @@ class Secrets:
                 parts += [text[position:start], placeholder(name)]
                 position = end
         return "".join(parts) + text[position:]
+
+    def hide_tail(self, text: str) -> str:
+        """For text that was cut at its start, perhaps part-way through a secret."""
+        for name, value in self.values.items():
+            for skip in range(1, len(value) - _AT_CUT + 1):
+                if text.startswith(value[skip:]):
+                    return placeholder(name) + text[len(value) - skip :]
+        return text
 
     def put_back(self, text: str) -> str:
         def value(match: re.Match[str]) -> str:
