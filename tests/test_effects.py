@@ -135,6 +135,12 @@ def test_changes_say_what_came_changed_and_went_with_refs_that_work(bh, visit):
     assert "changes" not in bh("click", "text=Same")
 
 
+def test_a_table_that_was_sorted_is_shown_from_its_top(bh, visit):
+    rows = "".join(f"<tr><td>n{n}" for n in range(40))
+    visit(f"<table><tbody id=t>{rows}</table>" + button("t.prepend(...[...t.rows].filter((_, n) => n % 5 == 0))"))
+    assert bh("click", "#go")["changes"].startswith("~ n0\n~ n5\n~ n10\n")
+
+
 def test_changes_count_from_when_this_caller_last_saw_the_page(bh, visit):
     visit(button(""))
     bh("js", SHOW)

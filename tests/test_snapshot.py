@@ -122,6 +122,23 @@ def test_namesakes_and_icons_are_told_apart(bh, visit):
     ]
 
 
+def test_a_context_is_the_nearest_heading_that_shows(bh, visit):
+    def card(name, inside=""):
+        return f"<div><h3 hidden>Draft</h3><h3>{name}</h3>{inside}</div>"
+
+    close = "<button>Close</button>"
+    visit(f"<div>{card('Sales')}{card('Chat', close)}</div><div>{card('Visitors', close)}</div>")
+    assert re.findall(r'"Close" in "(\w+)"', bh.text("snapshot")) == ["Chat", "Visitors"]
+
+
+def test_a_grid_that_reuses_its_rows_is_read_in_the_order_drawn(bh, visit):
+    rows = "".join(f"<div role=row aria-rowindex={at}><i role=gridcell>n{at}</i></div>" for at in (3, 4, 2))
+    head = "<div role=row aria-rowindex=1><i role=columnheader aria-sort=ascending>N</i></div>"
+    visit(f"<div role=grid id=g>{head}<div role=rowgroup>{rows}</div></div>")
+    assert lines_of(bh) == ["N (ascending)", "n2", "n3", "n4"]
+    assert bh.text("table", "#g", "--csv").split() == ["N", "n2", "n3", "n4"]
+
+
 def test_a_strict_policy_and_broken_built_ins_make_no_difference(bh, site, visit):
     body = "<h1>Hi</h1><label>Name <input></label><button>Go</button>"
     visit(body)

@@ -1,5 +1,6 @@
 """The lines that appeared (+), changed or moved (~), got new refs (=) and went (-) between two sights of a page."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict, deque
 
@@ -73,7 +74,11 @@ def difference(earlier: Sight, sight: Sight) -> tuple[dict[int, str], list[str]]
 
     origins |= redrawn
     in_order = {origins[line]: line for line in sorted(unique + unique_redrawn)}
-    return signs | {in_order[origin]: "~" for origin in _out_of_order(list(in_order))}, list(gone.values())
+    moved = {in_order[origin] for origin in _out_of_order(list(in_order))}
+    for rows in (range(*run.span()) for run in re.finditer("r+", sight.kinds)) if len(moved) > 1 else ():
+        if len(moved.intersection(rows)) > 1:  # a sorted table is wanted from its top
+            moved.update(line for line in rows if signs.get(line) != "+")
+    return signs | dict.fromkeys(moved, "~"), list(gone.values())
 
 
 def describe(sight: Sight, seats: Seats, signs: dict[int, str], went: list[str]) -> str:

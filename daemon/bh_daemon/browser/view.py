@@ -43,10 +43,11 @@ def _is_interactive(sight: Sight, line: int) -> bool:
     return sight.kinds[line] in "hl" or sight.zones[line] == "a" or bool(refs.NODE.search(sight.lines[line]))
 
 
-def _fold_runs(sight: Sight, gaps: list[int], rows: int) -> tuple[set[int], dict[int, str]]:
+def _fold_runs(sight: Sight, gaps: list[int], style: Style) -> tuple[set[int], dict[int, str]]:
     """The rows and options to leave out, and a note to stand in place of the first of each stretch."""
     folded: set[int] = set()
-    notes = {}
+    notes, rows = {}, style.rows
+    short = style.size if sum(map(len, sight.lines[: style.size])) < style.size // 2 else style.size // 4
 
     def stands_out(line: int, start: int) -> bool:
         chosen = sight.kinds[line] == "o" and " selected e" in sight.lines[line]
@@ -54,7 +55,7 @@ def _fold_runs(sight: Sight, gaps: list[int], rows: int) -> tuple[set[int], dict
 
     for run in _RUNS.finditer(sight.kinds):
         start, end = run.span()
-        if end - start <= rows + 4:
+        if end - start <= rows + 4 or sum(map(len, sight.lines[start:end])) < short:
             continue
         first = min(range(start + 1, end), key=gaps.__getitem__) if gaps[start] else start + 1
         first = start + 1 if gaps[first] >= gaps[start] else first
@@ -103,7 +104,7 @@ def within_budget(
     """The text, and whether anything was left out. Without gaps, it is filled from the top."""
     lines, zones = sight.lines, sight.zones
     gaps = sight.gaps or [0] * len(lines)
-    folded, notes = _fold_runs(sight, gaps, style.rows)
+    folded, notes = _fold_runs(sight, gaps, style)
     if earlier is not None:
         repeats, more_notes = _fold_repeats(sight, earlier)
         folded, notes = folded | repeats, notes | more_notes

@@ -58,11 +58,13 @@ def known(call: Call, tab: Tab, mark: int) -> Json:
         downloads = [masking.mask(each.describe()) for each in browser.downloads.since(tab, mark)]
         found = {"new_tabs": [call.describe_tab(info) for info in opened], "downloads": downloads}
         effects |= {name: items for name, items in found.items() if items}
-    return effects | ({"errors": errors} if (errors := _errors(tab, mark)) else {})
+    return effects | ({"errors": errors} if (errors := _errors(call, tab, mark)) else {})
 
 
-def _errors(tab: Tab, mark: int) -> list[str]:
-    thrown = [event for event in tab.events.since(mark, "Runtime") if event.method == "Runtime.exceptionThrown"]
+def _errors(call: Call, tab: Tab, mark: int) -> list[str]:
+    # On attaching, Chrome reports a page's old exceptions again. They are no part of leaving it.
+    start = max(mark, tab.loading.committed) if call.op.family == "Tabs" else mark
+    thrown = [event for event in tab.events.since(start, "Runtime") if event.method == "Runtime.exceptionThrown"]
     found = [
         f"Uncaught {thrown_text(event.describe()['params']['exceptionDetails']).splitlines()[0]}"
         for event in thrown[:50]

@@ -136,7 +136,8 @@ function hintOf(el) {
 }
 
 /**
- * For each of several controls, the words that head the largest part of the page that holds it alone.
+ * For each of several controls: its nearest heading or, if that is shared, the words that head the largest part of the
+ * page that holds it alone.
  * @param {El[]} namesakes
  */
 function contextsOf(namesakes) {
@@ -145,11 +146,27 @@ function contextsOf(namesakes) {
   for (const el of namesakes) {
     for (let up = parentOf(el); up; up = parentOf(up)) holds.set(up, (holds.get(up) ?? 0) + 1);
   }
-  return namesakes.map((el) => {
-    let own = el;
-    for (let up; (up = parentOf(own)) && holds.get(up) === 1; ) own = up;
-    return cut(headOf(own, el) || precedingWords(own), 40);
+  const parts = namesakes.map((el) => {
+    const own = [el];
+    for (let up; (up = parentOf(own[own.length - 1])) && holds.get(up) === 1; ) own.push(up);
+    return own;
   });
+  const nearest = parts.map(([el, ...outer]) => {
+    const headed = outer.find((part) => headingIn(part, el));
+    return headed ? cut(headOf(headed, el), 40) : "";
+  });
+  const counts = Map.groupBy(nearest, (text) => text);
+  return parts.map((own, index) => {
+    const [text, largest] = [nearest[index], own[own.length - 1]];
+    return text && counts.get(text)?.length === 1 ? text : cut(headOf(largest, own[0]) || precedingWords(largest), 40);
+  });
+}
+
+/** @param {El} part @param {El} control */
+function headingIn(part, control) {
+  const fits = (/** @type {El} */ heading) => !heading.contains(control) && heading.checkVisibility();
+  const first = /** @type {El | null} */ (part.querySelector(HEADINGS));
+  return first && (fits(first) ? first : all(part, HEADINGS).find(fits));
 }
 
 const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption, summary";
@@ -157,8 +174,7 @@ const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption, summa
 /** @param {El} part @param {El} control */
 function headOf(part, control) {
   if (part === control) return "";
-  const first = /** @type {El | null} */ (part.querySelector(HEADINGS));
-  const heading = first?.contains(control) ? all(part, HEADINGS).find((each) => !each.contains(control)) : first;
+  const heading = headingIn(part, control);
   const lead = givenName(part) || (heading ? squeeze(heading.innerText ?? "") : "");
   if (lead) return lead;
   const before = part.matches("ul, ol") ? part.previousElementSibling : null;

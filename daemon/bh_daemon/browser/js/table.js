@@ -22,7 +22,7 @@ api.table = (/** @type {number} */ id) => {
   const native = table.localName === "table";
   /** @type {El[]} */
   const found = native ? [...table.rows] : all(table, "[role=row], tr");
-  const rows = found.filter((row) => getComputedStyle(row).display !== "none");
+  const rows = inRowOrder(found.filter((row) => getComputedStyle(row).display !== "none"));
   /** @type {string[][]} */
   const grid = rows.map(() => []);
   let [headRows, size] = [0, 0];

@@ -7,7 +7,7 @@ const MARKED =
   `[aria-expanded], [aria-current], [aria-disabled], [aria-modal], [popover], ${DRAWN_EDITORS}`;
 const ALERTS =
   "[role=alert], [role=status], [aria-live=assertive], [aria-live=polite], output, " +
-  ["error", "alert", "toast", "success", "invalid", "snackbar", "flash"].map((word) => `[class*=${word}]`).join();
+  ["error", "alert", "toast", "success", "invalid", "snackbar", "flash"].map((word) => `[class*=${word}]:not([class*=badge], [class*=btn])`).join();
 const NAVIGATION_ROLES = words("navigation banner contentinfo complementary menubar toolbar");
 const SHOWN_ALONE = words("iframe canvas video audio progressbar meter");
 const SHADOW_HOSTS = words("div span section article aside main nav header footer body p blockquote h1 h2 h3 h4 h5 h6");
@@ -29,6 +29,8 @@ class Walk {
   #marked = new Set();
   /** @type {Set<Element>} */
   #alerts = new Set();
+  /** @type {Set<Element | null>} */
+  #rowHolders = new Set();
   /** Above zero where the text is already in a control's name. */
   #muted = 0;
   /** @type {Clip} */
@@ -51,7 +53,10 @@ class Walk {
   /** @param {Root} root */
   #enter(root) {
     this.roots.push(root);
-    for (const el of root.querySelectorAll(MARKED)) this.#marked.add(el);
+    for (const el of root.querySelectorAll(MARKED)) {
+      this.#marked.add(el);
+      if (el.ariaRowIndex) this.#rowHolders.add(el.parentElement);
+    }
     for (const el of root.querySelectorAll(ALERTS)) this.#alerts.add(el);
     for (const el of root.querySelectorAll(":is(input, select, textarea, fieldset)[aria-describedby]")) {
       for (const id of el.getAttribute("aria-describedby")?.split(" ") ?? []) this.#descriptions.add(root.getElementById?.(id));
@@ -74,7 +79,7 @@ class Walk {
       else if (display === "contents") shown = usable = parentShown;
       else if (!el.checkVisibility()) return;
       // Transparent. Off screen, it may be waiting to be scrolled to; a control may be waiting for a hover.
-      else [shown, usable] = [gapOf(el.getBoundingClientRect()) > 0, style.pointerEvents !== "none"];
+      else [shown, usable] = [gapOf(el.getBoundingClientRect()) > 0, style.pointerEvents !== "none" && !isDecoy(el)];
     }
     const block = display !== "inline" && display !== "contents" && !display.startsWith("inline") && display !== "ruby";
     const outerClip = this.#clip;
@@ -110,6 +115,7 @@ class Walk {
     else if (role || tag === "label" || tag === "svg") this.#structure(el, tag, role, style, shown, pointer);
     else this.#children(el, tag, style, shown, pointer);
 
+    if (cell && /ing$/.test(el.ariaSort ?? "")) lines.addText(` (${el.ariaSort})`, el);
     if (breaks) lines.end();
     else if (display !== "inline") lines.addSpace();
     lines.zone = outerZone;
@@ -130,7 +136,8 @@ class Walk {
     const shadow = shadowOf(el);
     if (shadow) this.#enter(shadow);
     else if (SHADOW_HOSTS.has(tag) || tag.includes("-")) this.hosts.push(el);
-    const assigned = tag === "slot" ? el.assignedNodes() : null;
+    const holdsRows = this.#rowHolders.size > 0 && this.#rowHolders.has(el);
+    const assigned = tag === "slot" ? el.assignedNodes() : holdsRows ? inRowOrder(childrenOf(el).filter((node) => node.nodeType === 1 || node.data.trim())) : null;
     const speaks = shown && !this.#muted && (tag !== "details" || el.open);
     let keepsBreaks;
     let index = 0;
@@ -164,8 +171,7 @@ class Walk {
     const seen = simple && content.seen === content.name ? name : squeeze(content.seen);
     let states = simple ? "" : statesOf(el, role);
     if (content.hasControls || seen.length > LONG_NAME) {
-      const wrapsOne = role === "clickable" && all(shadowOf(el) ?? el, "a, button, label").some((inner) => squeeze(contentOf(inner).seen) === seen);
-      if (!wrapsOne) this.#mark(el, role, cut(name, 60), states);
+      if (role !== "clickable" || !wrapsOne(el, seen)) this.#mark(el, role, cut(name, 60), states);
       return this.#children(el, tag, style, shown, true);
     }
     if (seen !== name && content.seen.trim() && !essence(name).includes(essence(seen))) states = ` text=${quote(seen)}${states}`;
@@ -274,6 +280,13 @@ function clipWithin(outer, position, collapsed) {
   return position === "static" && own !== "fixed" ? "absolute" : "fixed";
 }
 
+/** A custom widget's hidden twin, which is there to be submitted. @param {El} el */
+const isDecoy = (el) => el.ariaHidden === "true" && el.tabIndex < 0 && el.type !== "checkbox" && el.type !== "radio";
+
+/** A virtual grid reuses its rows, and draws them in another order than they stand in. @param {El[]} rows */
+const inRowOrder = (rows) =>
+  rows.every((row) => row.ariaRowIndex) ? rows.sort((a, b) => Number(a.ariaRowIndex) - Number(b.ariaRowIndex)) : rows;
+
 /** @param {El} el */
 const floats = (el) => [el, el.parentElement].some((each) => each && /absolute|fixed/.test(getComputedStyle(each).position));
 
@@ -285,6 +298,12 @@ function takesClicks(el) {
   if (el.matches("[onclick], [onmousedown], [draggable=true]")) return true;
   if (!el.hasAttribute("tabindex") || el.tabIndex < 0) return false;
   return el.textContent.length < LONG_NAME && !el.querySelector("a[href], button, input, [role], [tabindex]");
+}
+
+/** Whether it adds nothing to a control inside it. @param {El} el @param {string} seen */
+function wrapsOne(el, seen) {
+  const inner = all(shadowOf(el) ?? el, seen ? "a, button, label" : "a[href], button, input:not([type=hidden]), select");
+  return inner.some((each) => !seen || squeeze(contentOf(each).seen) === seen);
 }
 
 /** As against a row that lays a page out. @param {El} row */
