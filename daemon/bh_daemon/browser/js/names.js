@@ -158,7 +158,7 @@ function contextsOf(namesakes) {
   const counts = Map.groupBy(nearest, (text) => text);
   return parts.map((own, index) => {
     const [text, largest] = [nearest[index], own[own.length - 1]];
-    return text && counts.get(text)?.length === 1 ? text : cut(headOf(largest, own[0]) || precedingWords(largest), 40);
+    return text && counts.get(text)?.length === 1 ? text : cut(headOf(largest, own[0]) || precedingWords(largest, holds), 40);
   });
 }
 
@@ -180,21 +180,23 @@ function headOf(part, control) {
   const before = part.matches("ul, ol") ? part.previousElementSibling : null;
   if (before?.matches(HEADINGS)) return squeeze(before.textContent);
   const walker = document.createTreeWalker(part, NodeFilter.SHOW_TEXT);
-  let text = "";
+  let [text, inButton] = ["", ""];
   for (let node; text.length < 4 && (node = walker.nextNode()); ) {
     const parent = /** @type {El} */ (node.parentElement);
-    if (node.nodeValue?.trim() && textBoxes(node).length && parent.checkVisibility() && !parent.matches("details:not([open])") && !control.contains(node) && !parent.closest("button, label, select, textarea")) {
-      text = squeeze(`${text} ${node.nodeValue}`);
-    }
+    const shows = node.nodeValue?.trim() && parent.checkVisibility() && !parent.matches("details:not([open])") && textBoxes(node).length;
+    if (!shows || control.contains(node)) continue;
+    const other = /** @type {El | null} */ (parent.closest("button, label, select, textarea"));
+    if (!other) text = squeeze(`${text} ${node.nodeValue}`);
+    else if (other.localName === "button") inButton ||= squeeze(other.innerText);
   }
-  return text;
+  return text || inButton;
 }
 
-/** @param {El} el */
-function precedingWords(el) {
+/** @param {El} el @param {Map<El, number>} others what holds a namesake, and so is not about this one */
+function precedingWords(el, others) {
   /** @type {any} */
   let node = el.previousSibling;
-  for (let tries = 0; node && tries < 6; tries++, node = node.previousSibling) {
+  for (let tries = 0; node && tries < 6 && !others.has(node); tries++, node = node.previousSibling) {
     const text = node.nodeType === 3 ? node.data : node.nodeType === 1 && isVisible(node) && !isControl(node) ? node.innerText : "";
     if (text?.trim()) return squeeze(text.trim().split("\n")[0]);
   }
