@@ -5,7 +5,7 @@ import pytest
 
 from bh import connect
 from tests.support.acting import COUNT_CLICKS
-from tests.support.chrome import Chrome
+from tests.support.chrome import Chrome, loopback_only_program
 from tests.support.cli import Bh
 from tests.support.library import Library
 from tests.support.models import NO_MODEL, StandIn
@@ -48,6 +48,13 @@ def own_daemon(chrome, closes_new_tabs):
     """A caller with no tab name, whose daemon is its own and is yet to start."""
     with Bh(BU_CDP_URL=chrome.url) as caller:
         yield caller
+
+
+@pytest.fixture
+def reader(own_daemon, chrome, tmp_path):
+    """A caller whose daemon is new, so that refs count from e1, and whose launched browsers stay on loopback."""
+    yield own_daemon.having(BH_CHROME_PATH=loopback_only_program(tmp_path))
+    chrome.cdp("Storage.clearCookies")
 
 
 @pytest.fixture(scope="session")
