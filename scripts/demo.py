@@ -60,8 +60,7 @@ def drive_page(daemon_name: str) -> str:
     return screenshot
 
 
-def main() -> None:
-    machine.ensure_venv()
+def show() -> None:
     # A daemon and a browser of its own, whatever the shell is set up to drive.
     for variable in ("BU_CDP_WS", "BU_CDP_URL", "BU_BROWSER_ID", "BH_TAB"):
         os.environ.pop(variable, None)
@@ -78,4 +77,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    machine.ensure_venv()
+    show()

@@ -6,6 +6,7 @@ Standard library only. Each step does nothing when its result is already there.
 import hashlib
 import importlib.util
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -105,6 +106,10 @@ def ensure_venv(extra: str = "") -> None:
         say(f"Installing bh{suffix} into {VENV}")
         pip = [str(VENV / "bin" / "python"), "-m", "pip", "--disable-pip-version-check"]
         run(*pip, "install", "-q", "-c", "constraints.txt", "-e", f".{suffix}")
+        if " " in str(VENV):  # pip writes Python's path into the script's first line unquoted
+            script = VENV / "bin" / "bh"
+            body = script.read_text().partition("\n")[2]
+            script.write_text(f"#!/usr/bin/env -S {shlex.quote(pip[0])}\n{body}")
 
     inputs = digest(ROOT / "pyproject.toml", ROOT / "constraints.txt", ROOT / "bin" / "bh")
     once(VENV / f".installed-{extra or 'base'}", inputs, install)

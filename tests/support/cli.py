@@ -18,6 +18,8 @@ PROGRAM = str(Path(sys.executable).with_name("bh"))
 class Bh:
     """A daemon's worth of private folders. `bh("click", "e3", timeout=2)` gives the parsed result."""
 
+    program = PROGRAM
+
     def __init__(self, **variables):
         self.folder = Path(tempfile.mkdtemp(prefix="bh-", dir="/tmp"))  # short enough for a socket
         inherited = {
@@ -41,7 +43,7 @@ class Bh:
         if fields:
             stdin, words = json.dumps(fields, default=str), [words[0], "-", *words[1:]]
         return subprocess.run(
-            [PROGRAM, *words],
+            [self.program, *words],
             input=stdin or "",
             env=self.env,
             cwd=self.cwd,
@@ -53,7 +55,7 @@ class Bh:
     def start(self, *arguments):
         """A call that runs while the test goes on. Its stdin stays open."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        return subprocess.Popen([PROGRAM, *arguments], env=self.env, cwd=self.cwd, encoding="utf-8", **pipes)
+        return subprocess.Popen([self.program, *arguments], env=self.env, cwd=self.cwd, encoding="utf-8", **pipes)
 
     def text(self, *arguments, **fields):
         done = self.run(*arguments, **fields)
