@@ -19,7 +19,7 @@ def main() -> "NoReturn":
     try:
         status = _run(sys.argv[1:])
     except Error as error:
-        write(2, codec.dumps(error.to_reply()) + b"\n")
+        write(2, codec.line(error.to_reply()))
         status = 2 if error.code == "invalid_argument" else 1
     except KeyboardInterrupt:
         status = 130
@@ -43,7 +43,7 @@ def _run(argv: list[str]) -> int:
     if command == "batch":
         from bh.batch import from_shell
 
-        write(1, codec.dumps(from_shell(arguments)) + b"\n")
+        write(1, codec.line(from_shell(arguments)))
         return 0
     if is_local(command):
         from bh.local import run_command
@@ -88,7 +88,7 @@ def _print_reply(line: bytearray) -> int:
     if reply.get("plain"):
         write(1, reply["result"].encode() + b"\n")
     elif not reply.get("streamed"):
-        write(1, codec.dumps(reply["result"]) + b"\n")
+        write(1, codec.line(reply["result"]))
     return 1 if reply.get("failed") else 0
 
 

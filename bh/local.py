@@ -72,7 +72,7 @@ def _line(result: Any) -> bytes:
     try:
         return jsonio.encode_line(result)
     except UnicodeEncodeError:  # a file's name or an argument that is not UTF-8
-        return codec.dumps(result) + b"\n"
+        return codec.line(result)
 
 
 def run_command(command: str, arguments: list[str]) -> int:

@@ -79,5 +79,6 @@ def _not_json(cause: ValueError) -> Error:
     return Error(
         "invalid_argument",
         f"The input is not {what}: {cause}.",
-        "Send one JSON object in UTF-8, or give the fields as arguments (see `bh COMMAND --help`).",
+        "Send one JSON object in UTF-8, with no comments, trailing commas or Markdown fence; "
+        "or give the fields as arguments (see `bh COMMAND --help`).",
     )

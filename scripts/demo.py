@@ -53,7 +53,7 @@ def drive_page(daemon_name: str) -> str:
     bh("page-info", stdin=json.dumps({"daemon_name": daemon_name}))
     bh("fill-input", "input[name=item]", "Oat milk")
     bh("click", "button")
-    if bh("js", "document.querySelector('li:last-child').textContent") != "Oat milk":
+    if bh("js", 'document.querySelector("li:last-child").textContent') != "Oat milk":
         sys.exit("The page does not hold the item that was added.")
     screenshot: str = bh("screenshot")["path"]
     bh("close-tab")

@@ -110,6 +110,12 @@ def test_bad_input_is_named_and_the_daemon_carries_on(bh, arguments, stdin, says
     assert bh.ask({"meta": "ping"})["pid"] == pid
 
 
+def test_errors_and_batches_print_text_as_results_do(bh):
+    text = r"'你\x9b'"
+    assert bh.text("batch", stdin=json.dumps([{"op": "js", "expression": text}])) == '["你\\u009b"]\n'
+    assert "你" in (said := bh.run("js", f"throw {text}").stderr) and "\x9b" not in said
+
+
 def test_bytes_that_are_not_utf8(bh):
     script = """printf '{"expression":"\\xff"}' | bh js 2>&1 || true; bh js $'"a\\xffb".length'"""
     error, length = shell(bh, script).splitlines()
@@ -165,4 +171,4 @@ def test_the_hot_path_imports_next_to_nothing(bh):
 
 @pytest.mark.parametrize("value", [{"a": [1, 2.5, None, True]}, "é\ud800\x1b\u2028", 10**30, [], {"": {}}])
 def test_the_quick_codec_agrees_with_json(value):
-    assert json.loads(codec.dumps(value)) == codec.loads(json.dumps(value)) == value
+    assert json.loads(codec.dumps(value)) == json.loads(codec.line(value)) == codec.loads(json.dumps(value)) == value

@@ -108,6 +108,7 @@ def test_any_fields_get_a_result_or_a_coded_error(bh, visit):
 
 @runs(1000)
 @given(calls(OPERATIONS, arguments_of))
+@example(("screenshot", ["--path", "~draft.png"]))
 def test_any_arguments_of_any_command_are_read_or_refused(call):
     op = OPERATIONS[call[0]]
     try:

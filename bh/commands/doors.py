@@ -10,7 +10,7 @@ from bh.api import Client
 from bh.batch import run_steps
 from bh.local import Caller, call
 from bh.runner import run_script
-from bh_client import codec
+from bh_client import codec, paths
 from bh_client.errors import Error
 from bh_daemon.ops.registry import family
 
@@ -43,7 +43,7 @@ def run(caller: Caller, file: str | None = None, args: list[str] | None = None, 
 
     $ bh run <<< 'print(page_info()["title"])'
     """
-    path = None if file in (None, "-") else Path(str(file)).expanduser().absolute()
+    path = None if file in (None, "-") else Path(paths.absolute(str(file)))
     if path and code is not None:
         raise Error("invalid_argument", "Give `file` or `code`, not both.")
     if code is None:

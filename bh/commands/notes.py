@@ -81,7 +81,7 @@ def _matching(site: str, candidates: list[store.Note]) -> list[store.Note]:
 
 
 def _named(site: str) -> list[store.Note]:
-    for file in (Path(site).expanduser(), Path(site).expanduser() / store.FILE):
+    for file in (path := Path(os.path.expanduser(site)), path / store.FILE):
         if file.is_file():
             return [store.read(file.absolute())]
     known = store.every_note(os.environ)

@@ -61,7 +61,7 @@ def _skill_folders(target: str | None) -> list[Path]:
         present = [agent for agent, home in {"claude": claude, "codex": codex}.items() if home.is_dir()]
         return [skills[agent].absolute() / "bh" for agent in present or ["claude"]]
     agent = target.lower().replace(" ", "-").removesuffix("-code")
-    folder = skills.get(agent, Path(target).expanduser()).absolute()
+    folder = skills.get(agent, Path(os.path.expanduser(target))).absolute()
     if agent not in skills and "/" not in target and not folder.is_dir():  # more likely a mistyped agent
         raise unknown("agent", target, list(skills), f"For a new folder of that name, give ./{target}.")
     return [folder if folder.name == "bh" else folder / "bh"]

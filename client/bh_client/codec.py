@@ -4,6 +4,7 @@ import _json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
@@ -38,7 +39,24 @@ def _as_path(value: "Any") -> str:
     return str(value)
 
 
-def dumps(value: object) -> bytes:
-    quote = _json.encode_basestring_ascii
+def _encode(value: object, quote: "Callable[[str], str]") -> bytes:
     encode = _json.make_encoder({}, _as_path, quote, None, ":", ",", False, False, False)
-    return "".join(encode(value, 0)).encode()
+    return "".join(encode(value, 0)).encode(errors="backslashreplace")  # half a surrogate pair
+
+
+def dumps(value: object) -> bytes:
+    return _encode(value, _json.encode_basestring_ascii)
+
+
+def line(value: object) -> bytes:
+    """For a person or a model to read: in UTF-8, where an escape would take six characters for one."""
+    return printable(_encode(value, _json.encode_basestring))
+
+
+def printable(data: bytes) -> bytes:
+    """JSON as a line, with the controls escaped that it allows but a terminal obeys."""
+    if b"\xc2" in data:
+        import re
+
+        data = re.sub(rb"\xc2([\x80-\x9f])", lambda match: b"\\u%04x" % match[1][0], data)
+    return data + b"\n"

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import BinaryIO
 
+from bh_client import paths
 from bh_client.errors import Error
 
 
 def _folder(env: Mapping[str, str], variable: str, kind: str, parts: tuple[str, ...]) -> Path:
     if chosen := env.get(variable):
-        root = Path(chosen).expanduser().absolute()
+        root = Path(paths.absolute(chosen))
     else:
         import platformdirs
 

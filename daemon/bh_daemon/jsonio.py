@@ -6,13 +6,14 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from bh_client import codec
+
 T = TypeVar("T")
 
 # Escaped backslashes and whole pairs are matched too, so that the scan cannot start inside one.
 _SURROGATES = re.compile(
     rb"\\(?:\\|u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|(u[dD][89a-fA-F][0-9a-fA-F]{2}))"
 )
-_C1_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")
 
 
 def decode(decoder: "msgspec.json.Decoder[T]", data: bytes | bytearray) -> T:
@@ -33,7 +34,4 @@ encode = msgspec.json.Encoder(enc_hook=_as_text).encode
 
 
 def encode_line(value: Any) -> bytes:
-    data = encode(value)
-    if b"\xc2" in data:
-        data = _C1_CONTROL.sub(lambda match: b"\\u%04x" % match[1][0], data)
-    return data + b"\n"
+    return codec.printable(encode(value))

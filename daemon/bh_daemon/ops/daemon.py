@@ -81,7 +81,7 @@ def _profile_folder(call: Call, profile: str | None) -> Path:
         return folders.scratch(os.environ, "profiles") / file_stem(call.daemon.name)
     if re.fullmatch(r"\w[\w .-]{0,63}", profile):
         return folders.home(call.env, "profiles") / profile
-    if (folder := Path(profile).expanduser()).is_absolute() and "\0" not in profile:
+    if (folder := Path(os.path.expanduser(profile))).is_absolute() and "\0" not in profile:
         return folder
     raise Error("invalid_argument", f"{profile[:80]!r} is neither a profile name nor an absolute folder.")
 

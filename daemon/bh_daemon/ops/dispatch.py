@@ -53,7 +53,8 @@ def find(verb: str) -> registry.Operation:
         if command in local:
             problem = f"{command} runs in the caller's process, not in the daemon."
             raise Error("invalid_argument", problem, f"Use `bh {command}`, or the Python API.")
-        raise unknown("command", command, [*registry.load(), *local], "`bh --help` lists the commands.")
+        offered = [name for name, op in registry.load().items() if not op.internal]
+        raise unknown("command", command, offered + local, "`bh --help` lists the commands.")
     return op
 
 

@@ -6,6 +6,7 @@ A coroutine runs in the daemon and gets a `Call`; a plain function runs in the c
 """
 
 import inspect
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -248,7 +249,7 @@ class Operation:
         def to_path(_: type, value: Any) -> Path:
             if not isinstance(value, str | Path) or not value or "\0" in str(value):
                 raise ValueError("Expected a path")
-            path = Path(value).expanduser()
+            path = Path(os.path.expanduser(value))  # pathlib's own raises for a file such as ~draft.txt
             return path if path.is_absolute() else cwd() / path
 
         try:
