@@ -5,15 +5,7 @@ python -m benchmarks.doors [steps] [mcp]
 
 import json
 import re
-import subprocess
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
-
-from anyio.from_thread import BlockingPortal, start_blocking_portal
-from mcp import Client, StdioServerParameters, stdio_client
-from mcp.types import TextContent
 
 from scripts import machine
 from tests.support import apps
@@ -22,7 +14,6 @@ from .harness import (
     AgentBrowser,
     Bh,
     Case,
-    Failed,
     Table,
     at_most,
     better_by,
@@ -34,6 +25,7 @@ from .harness import (
     medians,
     run_process,
 )
+from .harness.mcp import Server, serving
 from .seeing import ADD_BUTTON, DOC_PAGES
 
 STEPS = [f"{n} * 2" for n in range(100)]
@@ -55,35 +47,12 @@ def steps(table: Table) -> None:
             partial(peer, "batch", "--json", stdin=theirs),
             lambda output: [step["result"]["result"] for step in json.loads(output)] == ANSWERS,
         )
+        for tool in (bh, peer):
+            tool.js("0")  # so that no run starts a daemon
         times = medians(cases)
     for way in ways:
         figures = {"bh": times[way], peer.name: times[peer.name]}
         table.add(f"100 `js` steps through {way}, whole process", figures, "ms", at_most(0.7))
-
-
-class Server:
-    """An MCP server behind the official client."""
-
-    def __init__(self, portal: BlockingPortal, client: Client) -> None:
-        self._portal, self._client = portal, client
-
-    def __call__(self, tool: str, **fields: object) -> str:
-        result = self._portal.call(self._client.call_tool, tool, fields)
-        text = "".join(part.text for part in result.content if isinstance(part, TextContent))
-        if result.is_error:
-            raise Failed(f"{tool}: {text}")
-        return text
-
-    def schema_bytes(self) -> int:
-        return len(self._portal.call(self._client.list_tools).model_dump_json(by_alias=True, exclude_none=True))
-
-
-@contextmanager
-def serving(program: Path, arguments: Sequence[str], env: Mapping[str, str]) -> Iterator[Server]:
-    parameters = StdioServerParameters(command=str(program), args=list(arguments), env=dict(env), cwd=env["HOME"])
-    client = Client(stdio_client(parameters, errlog=subprocess.DEVNULL))  # type: ignore[arg-type]
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
-        yield Server(portal, client)
 
 
 def mcp(table: Table) -> None:

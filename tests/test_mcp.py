@@ -28,7 +28,7 @@ def test_the_everyday_tools_are_few_and_marked(mcp):
     tools = mcp.tools()
     assert list(tools) == [command.replace("-", "_") for command in EVERYDAY]
     listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()]
-    assert len(json.dumps(listed, separators=(",", ":"))) < 16_000
+    assert len(json.dumps(listed)) < 16_000
     read_only = {name for name, tool in tools.items() if tool.annotations.read_only_hint}
     assert {"snapshot", "find", "read", "table", "list_tabs"} <= read_only
     assert not read_only & {"click", "goto", "js", "fetch", "download", "close_tab"}

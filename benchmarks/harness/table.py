@@ -58,10 +58,7 @@ class Table:
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        print(
-            f"\nMedians of {SECONDS_PER_CASE:g} s of runs each. {platform.system()} {platform.machine()}, "
-            f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, Python {platform.python_version()}."
-        )
+        print(f"\n{conditions()}")
         if self._bh_failed and not error:
             sys.exit(1)
 
@@ -78,12 +75,19 @@ class Table:
         elif target:
             ratio, met = target.judge(bh, peers)
             ratio, result = ("", "no comparison") if "nan" in ratio else (ratio, "met" if met else "**missed**")
-        others = ", ".join(f"{name} {_show(figure, unit)}" for name, figure in peers.items())
-        cells = [measure, _show(bh, unit), others, ratio, target.text if target else "", result]
+        others = ", ".join(f"{name} {show(figure, unit)}" for name, figure in peers.items())
+        cells = [measure, show(bh, unit), others, ratio, target.text if target else "", result]
         print(f"|{'|'.join(cells)}|", flush=True)
 
 
-def _show(figure: float, unit: str) -> str:
+def conditions(seconds: float = SECONDS_PER_CASE) -> str:
+    return (
+        f"Medians of {seconds:g} s of runs each. {platform.system()} {platform.machine()}, "
+        f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, Python {platform.python_version()}."
+    )
+
+
+def show(figure: float, unit: str = "") -> str:
     if math.isnan(figure):
         return "failed"
     return f"{figure:{',.0f' if figure >= 100 else '.3g'}} {unit}".strip()

@@ -18,6 +18,14 @@ class Failed(Exception):
 
 
 @dataclass(frozen=True)
+class Timed:
+    """An answer from another process, which has timed the call itself."""
+
+    answer: Any
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Case:
     run: Callable[[], Any]  # the only part that is timed
     is_right: Callable[[Any], bool]  # judges every answer of `run`
@@ -28,6 +36,8 @@ class Case:
         start = time.perf_counter()
         answer = self.run()
         elapsed = time.perf_counter() - start
+        if isinstance(answer, Timed):
+            answer, elapsed = answer.answer, answer.seconds
         if not self.is_right(answer):
             raise Failed(f"wrong answer: {str(answer)[:300]}")
         return elapsed * 1000

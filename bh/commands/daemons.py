@@ -7,7 +7,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from bh.cloud import renting
 from bh.local import Caller
 from bh_client import __version__, paths, spawn, wire
 from bh_client.errors import Error
@@ -41,6 +40,8 @@ def ensure_daemon(
     with closing(wire.Connection(name, env)) as connection:
         params, variables = {"timeout": wait or caller.timeout_given}, os.environ | (env or {})
         if variables.get("BU_BROWSER_ID", "").strip():
+            from bh.cloud import renting  # not at the top: it takes as long to load as all the rest
+
             renting.attach_given(connection, variables, params)
         else:
             connection.call("connect", params)
@@ -110,6 +111,8 @@ def doctor(caller: Caller) -> dict[str, Any]:
 
     $ bh doctor
     """
+    from bh.cloud import renting
+
     install = f"bh {__version__} on Python {sys.version.split()[0]}, in {sys.prefix}"
     checks: list[dict[str, Any]] = [{"name": "install", "ok": True, "detail": install}]
     try:

@@ -37,6 +37,8 @@ async def _serve(caller: Caller, everything: bool) -> None:
     # Not the default pool: long waits would fill it, and the SDK reads its input through it.
     threads = anyio.CapacityLimiter(_MAX_CALLS_AT_ONCE)
 
+    idle: list[Client] = []
+
     async def list_tools(*_: object) -> types.ListToolsResult:
         return listed
 
@@ -46,7 +48,10 @@ async def _serve(caller: Caller, everything: bool) -> None:
             fields = dict(request.arguments or {})
             if "timeout" not in op.own_fields:
                 fields.setdefault("timeout", caller.timeout_given)
-            return await (_in_process if op.local else _in_daemon)(op, fields, caller, threads)
+            if op.local:
+                return await _in_process(op, fields, caller, threads)
+            client = idle.pop() if idle else Client(caller.daemon_name, tab=caller.tab)
+            return await _in_daemon(op, fields, client, idle, threads)
         except Error as error:
             return _result(error.to_reply(), failed=True)
 
@@ -72,11 +77,15 @@ def _result(value: Any, *, failed: bool = False) -> types.CallToolResult:
 
 
 async def _in_daemon(
-    op: Operation, fields: dict[str, Any], caller: Caller, threads: anyio.CapacityLimiter
+    op: Operation, fields: dict[str, Any], client: Client, idle: list[Client], threads: anyio.CapacityLimiter
 ) -> types.CallToolResult:
-    with Client(caller.daemon_name, tab=caller.tab) as client:
+    try:
         call = partial(client.call, op.command, **fields)
         value = await anyio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=threads)
+    except BaseException:
+        client.close()  # which cancels the call, if it still runs
+        raise
+    idle.append(client)
     if op.command == "screenshot":
         return _with_image(value)
     return _result(value if op.plain else msgspec.json.encode(value).decode())

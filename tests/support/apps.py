@@ -101,6 +101,17 @@ def datasette() -> Iterator[App]:
 
 
 @contextmanager
+def sqlite_web(program: Path) -> Iterator[App]:
+    """The same orders in sqlite-web, which `program` starts. Only benchmarks use it, so that nothing is tuned to it."""
+    with _scratch() as (folder, port):
+        app = App(f"http://127.0.0.1:{port}/", folder / "shop.db")
+        _write_orders(app.path)
+        arguments = [program, "--no-browser", "--host", "127.0.0.1", "--port", port, app.path]
+        with _serving(arguments, folder, port, python=program.with_name("python")):
+            yield app
+
+
+@contextmanager
 def python_docs() -> Iterator[App]:
     """Debian's python3-doc pages, such as tutorial/index.html."""
     if not machine.PYTHON_DOCS.is_dir():
@@ -148,11 +159,17 @@ def _scratch() -> Iterator[tuple[Path, int]]:
 
 
 @contextmanager
-def _serving(python_arguments: list[Any], folder: Path, port: int, env: dict[str, str] | None = None) -> Iterator[None]:
+def _serving(
+    python_arguments: list[Any],
+    folder: Path,
+    port: int,
+    env: dict[str, str] | None = None,
+    python: Path | str = sys.executable,
+) -> Iterator[None]:
     log = folder / "server.log"
     with log.open("w") as output:
         server = subprocess.Popen(
-            [sys.executable, *map(str, python_arguments)],
+            [python, *map(str, python_arguments)],
             cwd=folder,
             env=os.environ | (env or {}),
             stdin=subprocess.DEVNULL,

@@ -1,14 +1,18 @@
 """Calls and events over one CDP websocket."""
 
+import math
+import os
 import re
 import traceback
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 import trio
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import DATA_OPCODES, Frame
+from websockets.protocol import OPEN
 from websockets.trio.client import ClientConnection
 
 from bh_client.errors import Error
@@ -98,7 +102,7 @@ async def gather(replies: Sequence[Reply]) -> list[Json]:
 
 
 class Socket(ClientConnection):
-    """Hands each message over as it is parsed, which saves the hop through the library's queue."""
+    """Skips the library's queue and lock where it can: each is a turn of the scheduler, and they add up to a call."""
 
     on_message: Callable[[bytes], None] | None = None
     _fragments: tuple[bytes, ...] = ()
@@ -111,6 +115,27 @@ class Socket(ClientConnection):
         elif self.on_message is not None:
             data, self._fragments = b"".join((*self._fragments, event.data)), ()
             self.on_message(data)
+
+    async def send_data(self) -> None:
+        if self.protocol.writes:
+            await super().send_data()
+
+    def send_at_once(self, text: bytes) -> bool:
+        """False if it must wait its turn. What the kernel has no room for is left to `send_data`."""
+        protocol, stream = self.protocol, self.stream
+        if type(stream) is not trio.SocketStream or protocol.state is not OPEN:
+            return False
+        if protocol.writes or self.send_lock.locked():
+            return False
+        protocol.send_text(text)
+        (frame,) = protocol.data_to_send()
+        try:
+            written = os.write(stream.socket.fileno(), frame)
+        except OSError:  # full, or broken, which `send_data` then reports
+            written = 0
+        if written < len(frame):
+            protocol.writes.append(frame[written:])
+        return True
 
 
 class Connection:
@@ -150,8 +175,12 @@ class Connection:
         if session is not None:
             message["sessionId"] = session
         if not self.closed:
-            self._outbox[self._last_id] = jsonio.encode(message)
-            self._writer_idle.unpark()
+            text = jsonio.encode(message)
+            cancelled = trio.current_effective_deadline() == -math.inf  # so the call is about to be dropped
+            if self._outbox or cancelled or not self._socket.send_at_once(text):
+                self._outbox[self._last_id] = text
+            if self._outbox or self._socket.protocol.writes:
+                self._writer_idle.unpark()
         return self._last_id
 
     def forget(self, reply: Reply) -> None:
@@ -165,14 +194,15 @@ class Connection:
             reply.finish(None, error())
 
     async def _write_forever(self) -> None:
-        # The only writer: a caller's cancelled `send` could leave half a message, or go out later.
-        while True:
-            while self._outbox:
-                try:
+        # The only task that waits to write: a caller's cancelled `send` could leave half a message, or go out later.
+        with suppress(ConnectionClosed, trio.BrokenResourceError, trio.ClosedResourceError):
+            while True:
+                if self._socket.protocol.writes:
+                    await self._socket.send_data()
+                elif self._outbox:
                     await self._socket.send(self._outbox.pop(next(iter(self._outbox))), text=True)
-                except ConnectionClosed:
-                    return
-            await self._writer_idle.park()
+                else:
+                    await self._writer_idle.park()
 
     def _receive(self, raw: bytes) -> None:
         try:

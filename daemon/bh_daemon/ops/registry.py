@@ -75,7 +75,7 @@ class Common(msgspec.Struct):
 
 
 # Meanings of fields that many operations share. A docstring's own line comes first.
-_SHARED_MEANINGS = {
+SHARED_MEANINGS = {
     "daemon_name": "The daemon to use. Default: $BU_NAME, else `default`.",
     "timeout": "Seconds that the whole call may take.",
     "tab": "A name of your choice for your own tab, or a target id. Default: $BH_TAB.",
@@ -204,7 +204,7 @@ class Operation:
                 examples.append(line[2:])
             else:
                 prose.append(line)
-        meanings = {name: meanings.get(name) or _SHARED_MEANINGS.get(name, "") for name in self.fields}
+        meanings = {name: meanings.get(name) or SHARED_MEANINGS.get(name, "") for name in self.fields}
         return Doc(summary, "\n".join(prose).strip(), meanings, examples)
 
     @cached_property

@@ -1,0 +1,101 @@
+"""The survey's figures, ranked: as Markdown tables and as a chart."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+
+from ..harness.table import show
+from .sides import BARE, CLI, DOOR_NAMES, PEER, SOCKET
+
+COLOURS = {"tiny": "#0072b2", "application": "#009e73", "huge": "#d55e00"}
+
+
+@dataclass(frozen=True)
+class Row:
+    job: str
+    page: str
+    headed: bool
+    times: Mapping[str, float]  # in ms, by side; NaN for a failure
+
+    @property
+    def failed(self) -> bool:
+        return any(math.isnan(self.times.get(door, 0)) for door in DOOR_NAMES)
+
+    @property
+    def against_peer(self) -> float:
+        """Whole process against whole process."""
+        return self.times[CLI] / self.times.get(PEER, math.nan)
+
+    @property
+    def against_bare(self) -> float:
+        """bh's own cost, without Python's start if that was measured."""
+        return self.times.get(SOCKET, self.times[CLI]) / self.times.get(BARE, math.nan)
+
+    @property
+    def distance(self) -> float:
+        if self.failed:
+            return math.inf
+        return next((ratio for ratio in (self.against_peer, self.against_bare) if not math.isnan(ratio)), 0)
+
+
+def ranked(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: (row.distance, row.times[CLI]), reverse=True)
+
+
+def worst_of_each(rows: Iterable[Row]) -> list[Row]:
+    return ranked({row.job: row for row in reversed(ranked(rows))}.values())
+
+
+HEAD = f"|operation|page|{'|'.join(DOOR_NAMES)}|{PEER}|{BARE}|CLI ÷ peer|socket ÷ bare|\n{'|-' * 10}|"
+
+
+def line(row: Row) -> str:
+    times = (show(row.times[side]) if side in row.times else "" for side in (*DOOR_NAMES, PEER, BARE))
+    ratios = ("" if math.isnan(ratio) else f"{ratio:.2f}×" for ratio in (row.against_peer, row.against_bare))
+    return f"|{'|'.join([row.job, row.page + ', headed' * row.headed, *times, *ratios])}|"
+
+
+def table(rows: Iterable[Row]) -> str:
+    return "\n".join([HEAD, *map(line, rows)]) + "\n"
+
+
+def chart(rows: Sequence[Row]) -> str:
+    """A line for each operation and a dot for each page, on a logarithmic scale of both ratios."""
+    jobs = [row.job for row in worst_of_each(rows) if row.distance]
+    left, panel, gap, top, step, octaves = 160, 330, 30, 78, 14, 5
+    width, bottom = left + 2 * panel + gap + 20, top + step * len(jobs)
+    parts = [f'<rect width="{width}" height="{bottom + 10}" fill="white"/>']
+
+    def text(x: float, y: float, words: str, anchor: str = "middle") -> None:
+        parts.append(f'<text x="{x:.0f}" y="{y}" text-anchor="{anchor}">{escape(words)}</text>')
+
+    def dot(x: float, y: float, colour: str, hollow: bool) -> None:
+        parts.append(f'<circle cx="{x:.1f}" cy="{y}" r="3.2" stroke="{colour}" fill="{"none" if hollow else colour}"/>')
+
+    def place(start: int, ratio: float) -> float:
+        return start + panel * (0.5 + max(-1, min(1, math.log2(ratio) / octaves)) / 2)
+
+    keys = [*((page, colour, False) for page, colour in COLOURS.items()), ("hollow: headed", "#444", True)]
+    for n, (words, colour, hollow) in enumerate(keys):
+        dot(left + 110 * n, 14, colour, hollow)
+        text(left + 110 * n + 8, 18, words, "start")
+    text(width - 20, 18, "left of 1×, bh is faster", "end")
+    heights = {job: top + step * n for n, job in enumerate(jobs)}
+    for job, y in heights.items():
+        text(left - 12, y + 4, job, "end")
+        parts.append(f'<path d="M{left - 6} {y}H{width - 20}" stroke="#eee"/>')
+    panels = {
+        left: (f"bh's CLI ÷ {PEER}", "against_peer"),
+        left + panel + gap: (f"bh's socket ÷ {BARE}", "against_bare"),
+    }
+    for start, (title, measure) in panels.items():
+        text(start + panel / 2, 44, title)
+        for tick, words in ((1 / 16, "1/16"), (1 / 4, "1/4"), (1, "1×"), (2, "2×"), (4, "4×"), (16, "16×")):
+            text(x := place(start, tick), top - 14, words)
+            parts.append(f'<path d="M{x:.0f} {top - 9}V{bottom}" stroke="{"#444" if tick == 1 else "#ccc"}"/>')
+        for row in rows:
+            if row.job in heights and not math.isnan(ratio := getattr(row, measure)):
+                dot(place(start, ratio), heights[row.job], COLOURS[row.page], row.headed)
+    size = f'viewBox="0 0 {width} {bottom + 10}" width="{width}" font-family="sans-serif" font-size="11"'
+    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', *parts, "</svg>\n"])

@@ -1,0 +1,202 @@
+"""Those who do a job: bh through each of its doors, the peer, and the bare CDP calls."""
+
+import json
+import subprocess
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from bh_client.local import DOORS, is_local
+from scripts import machine
+from tests.support.desktop import Desktop
+
+from ..harness import AgentBrowser, BareCdp, Bh, Case, Failed, chromium
+from ..harness.mcp import serving
+from ..harness.timing import Timed
+from .bare import TWO_FRAMES, BareTab
+from .jobs import FILES, LAST_REQUEST, OWN_TAB, PAUSE, Job
+from .pages import ADD_KIT
+
+CLI, SOCKET, PYTHON, MCP = DOOR_NAMES = ("CLI", "socket", "Python", "MCP")
+PEER, BARE = AgentBrowser.name, "bare CDP"
+
+Ask = Callable[[str, dict[str, Any]], Any]
+
+
+class Side(ABC):
+    @abstractmethod
+    def js(self, expression: str) -> Any: ...
+
+    @abstractmethod
+    def can(self, job: Job) -> bool: ...
+
+    @abstractmethod
+    def do(self, job: Job) -> Any: ...
+
+    def add_kit(self) -> None:
+        self.js(f"{ADD_KIT} && {TWO_FRAMES}.then(() => true)")
+
+    def prepare(self, job: Job) -> None:
+        if job.before:
+            self.do_untimed(job.before)
+        if job.ready:
+            self.js(f"Promise.resolve(eval({json.dumps(job.ready)})).then(() => true)")
+
+    def assist(self, job: Job) -> None:
+        if self.can(job):
+            self.do(job)
+
+    def do_untimed(self, job: Job) -> None:
+        self.prepare(job)
+        self.assist(job)
+        if job.after:
+            self.do_untimed(job.after)
+
+    def is_right(self, job: Job, answer: Any) -> bool:
+        proved = not job.proof or self.js(job.proof) is True
+        if job.after:
+            self.do_untimed(job.after)
+        return proved
+
+    def case(self, job: Job) -> Case:
+        return Case(partial(self.do, job), partial(self.is_right, job), partial(self.prepare, job))
+
+
+class Door(Side):
+    """Only the timed call goes through the door. The rest takes the quickest way, which is `aside`."""
+
+    def __init__(self, ask: Ask, aside: Ask, takes: Callable[[str], bool] = lambda op: True) -> None:
+        self._ask, self._aside, self._takes = ask, aside, takes
+        self._fields: dict[str, Any] = {}
+
+    def js(self, expression: str) -> Any:
+        return self._aside("js", {"expression": expression, "timeout": 100})
+
+    def can(self, job: Job) -> bool:
+        return self._takes(job.op)
+
+    def prepare(self, job: Job) -> None:
+        super().prepare(job)
+        self._fields = {name: self._known(value) for name, value in job.fields.items()}
+
+    def _known(self, value: Any) -> Any:
+        if value == LAST_REQUEST:
+            return self._aside("requests", {"limit": 1})["requests"][0]["request_id"]
+        return self._aside("current-tab", {})["target_id"] if value == OWN_TAB else value
+
+    def do(self, job: Job) -> Any:
+        return self._ask(job.op, self._fields)
+
+    def assist(self, job: Job) -> None:
+        self._aside(job.op, self._fields)
+
+    def is_right(self, job: Job, answer: Any) -> bool:
+        # The CLI and MCP give JSON as text.
+        shown = job.shows in json.dumps(answer) or job.shows in str(answer)
+        return super().is_right(job, answer) and shown
+
+
+class Peer(Side):
+    def __init__(self, tool: AgentBrowser) -> None:
+        self._tool = tool
+
+    def js(self, expression: str) -> Any:
+        return self._tool.js(expression)
+
+    def can(self, job: Job) -> bool:
+        return bool(job.peer)
+
+    def do(self, job: Job) -> Any:
+        return [time.sleep(0.1) if command == PAUSE else self._tool(*command) for command in job.peer]
+
+
+class Bare(Side):
+    def __init__(self, tab: BareTab) -> None:
+        self._tab = tab
+
+    def js(self, expression: str) -> Any:
+        return self._tab.js(expression)
+
+    def can(self, job: Job) -> bool:
+        return job.bare is not None
+
+    def do(self, job: Job) -> Any:
+        return job.bare and job.bare(self._tab)
+
+
+def _by_cli(bh: Bh, op: str, fields: dict[str, Any]) -> str:
+    if op == "batch":
+        return bh(op, stdin=json.dumps(fields["steps"]))
+    return bh(op, *(f"--{name}={each if isinstance(each, str) else json.dumps(each)}" for name, each in fields.items()))
+
+
+@contextmanager
+def _python(bh: Bh) -> Iterator[Ask]:
+    command, pipe = [bh.python, "-P", Path(__file__).with_name("python_door.py")], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=bh.env, cwd=bh.folder, text=True) as process:
+
+        def ask(op: str, fields: dict[str, Any]) -> Timed:
+            assert process.stdout
+            print(json.dumps([op.replace("-", "_"), fields]), file=process.stdin, flush=True)
+            if "error" in (reply := json.loads(process.stdout.readline())):
+                raise Failed(reply["error"])
+            return Timed(**reply)
+
+        yield ask
+
+
+@contextmanager
+def _browser(headed: bool) -> Iterator[str]:
+    """Headed, it has a screen to itself, where no other window covers it."""
+    if headed:
+        machine.ensure_system_packages("xvfb", "openbox", "xdotool")
+    with Desktop() if headed else nullcontext() as desktop, chromium(display=desktop.display if desktop else "") as url:
+        yield url
+
+
+def _stock(folder: Path) -> Path:
+    for name, text in FILES.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+@contextmanager
+def doors(headed: bool) -> Iterator[dict[str, Side]]:
+    with _browser(headed) as url, Bh(url, extras="mcp,guest") as bh:
+        _stock(bh.folder)
+        bh("new-tab")
+        with bh.open_socket() as daemon, _python(bh) as python, serving(bh.program, ["mcp", "--all"], bh.env) as mcp:
+
+            def socket(op: str, fields: dict[str, Any]) -> Any:
+                return daemon.ask({"meta": op.replace("-", "_"), "params": fields, "cwd": str(bh.folder)})["result"]
+
+            yield {
+                CLI: Door(partial(_by_cli, bh), socket),
+                SOCKET: Door(socket, socket, lambda op: not is_local(op)),
+                PYTHON: Door(python, socket),
+                MCP: Door(lambda op, fields: mcp(op.replace("-", "_"), **fields), socket, lambda op: op not in DOORS),
+            }
+
+
+@contextmanager
+def _peer(headed: bool) -> Iterator[Side]:
+    # The browser ends first, which frees a daemon that is stuck on it.
+    with ExitStack() as later, _browser(headed) as url:
+        tool = later.enter_context(AgentBrowser(url))
+        _stock(tool.folder)
+        tool.js("0")
+        yield Peer(tool)
+
+
+@contextmanager
+def _bare(headed: bool) -> Iterator[Side]:
+    with _browser(headed) as url, BareCdp(url) as cdp, TemporaryDirectory() as folder:
+        yield Bare(BareTab(cdp, _stock(Path(folder))))
+
+
+RIVALS = {PEER: _peer, BARE: _bare}
