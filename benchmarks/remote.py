@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from itertools import product
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -71,13 +72,15 @@ def counted(call: Callable[[], str], relay: Gateway, counts: list[int]) -> str:
 def trips(table: Table) -> None:
     """The round trips that the relay counts, and the time that they add."""
     with closing(Site()) as site, far_away(Bh) as (bh, relay):
-        url = site.page(FORM)
+        framed = f"{FORM}</p><iframe src='{site.page('An advert', other_site=True)}'></iframe>"
+        pages = {"": site.page(FORM), ", beside a frame": site.page(framed)}
         calls = {
             "a click with its effects": (partial(bh, "click", "#send"), "Got ,,Small", 3),
             "a fill": (partial(bh, "fill-input", "#name", "Ada"), '"value":"Ada"', 3),
             "a snapshot": (partial(bh, "snapshot"), "I agree", 1),
         }
-        for measure, (call, answer, most) in calls.items():
+        for (where, url), (what, (call, answer, most)) in product(pages.items(), calls.items()):
+            measure = what + where
             counts: list[int] = []
             far = Case(
                 partial(counted, call, relay, counts), contains(answer), partial(afresh, bh, relay, url, ONE_WAY)
