@@ -35,9 +35,21 @@ async def navigate(tab: Tab, url: str) -> bool:
     if (reason := result.get("errorText")) and not reason.endswith(_ANSWERED):
         await tab.until(lambda: tab.loading.committed > mark, trio.current_time() + 1)  # the error page
         raise network_error(reason, url)
+    if reason and reason.endswith("ERR_ABORTED") and not result.get("isDownload"):
+        await _require_answer(tab, url, mark)
     if not reason:
         await tab.until(lambda: max(tab.loading.committed, tab.loading.moved) > mark)
     return bool(result.get("isDownload"))
+
+
+async def _require_answer(tab: Tab, url: str, mark: int) -> None:
+    """A 204 ends a navigation in the same way as the user's Stop button, or as another navigation does."""
+
+    def answered() -> bool:
+        return any(each.status for each in tab.traffic.since(mark) if each.type == "Document" and each.failure)
+
+    if not await tab.until(answered, trio.current_time() + 0.5):
+        raise Error("target_unreachable", f"The way to {url[:300]} was cut off, by the page or the user.", "Repeat it.")
 
 
 def main_request(tab: Tab, mark: int) -> Request | None:

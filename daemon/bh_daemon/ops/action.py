@@ -16,7 +16,7 @@ from bh_daemon.browser.locate import Search, Target
 from bh_daemon.browser.settle import MARGIN_SECONDS, Moment, Settled, settle
 from bh_daemon.browser.sight import look
 from bh_daemon.browser.tab import Tab
-from bh_daemon.cdp.connection import Json
+from bh_daemon.cdp.connection import Json, gather
 from bh_daemon.ops import effects, site_notes
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import family
@@ -133,11 +133,18 @@ class Action:
             self._give_up_by(give_up, target)
             want |= {"careful": True, "aimed": None}
 
-    async def _landed(self, target: Target) -> bool:
+    async def press(self, target: Target) -> None:
+        """Put the button down on what `approach` gave, and hold it."""
+        self._press = None
+        await gather([mouse.move(self.tab, target.point), mouse.press(self.tab)])
+        if not await self._landed(target, "pressed"):
+            self._give_up_by(0, target)
+
+    async def _landed(self, target: Target, enough: str = "landed") -> bool:
         """False if the press was kept from the page. One that went astray unseen is never made again."""
         if not target.found["guarded"]:
             return True
-        await self.tab.until(lambda: self._press in ("landed", "missed"), trio.current_time() + _REPORT_SECONDS)
+        await self.tab.until(lambda: self._press in (enough, "landed", "missed"), trio.current_time() + _REPORT_SECONDS)
         with suppress(DocumentGone):
             # The page may have stopped the events before our listeners had them.
             if self._press is None and not await target.document.call("isHovered") and self._press is None:

@@ -1,22 +1,13 @@
-"""Giving a page files, and taking them from it."""
+"""Giving a page files."""
 
-import shutil
-from email.message import Message
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import unquote, urlsplit
 
 import msgspec
-import trio
 
 from bh_client.errors import Error
-from bh_daemon import folders
 from bh_daemon.browser import transfer
-from bh_daemon.browser.downloads import free_path
-from bh_daemon.browser.events import next_mark
-from bh_daemon.browser.frames import Document, Session
-from bh_daemon.browser.loading import network_error
-from bh_daemon.browser.locate import Target
+from bh_daemon.browser.frames import Document
 from bh_daemon.cdp.connection import Json
 from bh_daemon.ops.action import Action, acting, operation
 from bh_daemon.ops.call import Call
@@ -39,7 +30,7 @@ async def upload_file(
     $ bh upload-file 'input[type=file]' report.pdf
     """
     for file in files:
-        if not file.exists():
+        if not (file.is_file() or file.is_dir()):
             raise Error("invalid_argument", f"There is no file {file}.", "A relative path starts from your directory.")
     async with acting(call, settle, wait_for) as action:
         target = await action.target(selector, field=True, orHidden="file")
@@ -83,131 +74,3 @@ async def _give_bytes(action: Action, document: Document, node: int, files: list
     call.on_timeout = None
     action.begin()
     await document.call_with_node("giveStagedFiles", node)
-
-
-def _file_name(url: str, headers: dict[str, str]) -> str:
-    parsed = Message()
-    parsed["content-disposition"] = headers.get("content-disposition", "")
-    return parsed.get_filename() or unquote(urlsplit(url).path.rpartition("/")[2])
-
-
-def _require_success(status: int, url: str) -> None:
-    if status >= 400:
-        raise Error("http_error", f"{url[:300]} answered {status}.", status=status)
-
-
-async def _fetch_link(target: Target, url: str, folder: Path) -> Path:
-    """With the page's cookies, and without the page."""
-    session, options = target.document.session, {"disableCache": False, "includeCredentials": True}
-    request = {"frameId": target.document.frame.id, "url": url, "options": options}
-    resource = (await session.post("Network.loadNetworkResource", request))["resource"]
-    _require_success(resource.get("httpStatusCode", 0), url)
-    if not resource["success"]:
-        raise network_error(resource.get("netErrorName", ""), url)
-    headers = {name.lower(): value for name, value in resource.get("headers", {}).items()}
-    path = free_path(folder, _file_name(url, headers))
-    await transfer.save_stream(session, resource["stream"], path)
-    return path
-
-
-async def _click_for_file(action: Action, target: Target, folder: Path) -> Path:
-    """Whichever comes: a download, or a document, which is taken before it can replace the page."""
-    browser, tab = await action.call.browser(), action.tab
-    # A session of its own, so that the tab's routes are left as they are.
-    attach = {"targetId": target.document.session.target_id, "flatten": True}
-    session = Session(
-        browser.connection, (await browser.connection.post("Target.attachToTarget", attach))["sessionId"], tab.id
-    )
-    try:
-        await session.post("Fetch.enable", {"patterns": [{"resourceType": "Document", "requestStage": "Response"}]})
-        await action.click(action.again(target), last=False)
-        mark = read = action.since.mark
-
-        def paused() -> list[Json]:
-            events = (event.describe() for event in browser.events.since(read, "Fetch"))
-            return [event["params"] for event in events if event["session_id"] == session.id]
-
-        while True:
-            await browser.until(lambda: paused() or browser.downloads.since(tab, mark) or _popup_url(action))
-            for download in browser.downloads.since(tab, mark):
-                await tab.until(lambda: download.state != "inProgress")  # noqa: B023
-                return download.require_saved()
-            if url := _popup_url(action):
-                await browser.close_tab(tab.popups[-1][1])
-                return await _fetch_link(target, url, folder)
-            requests, read = paused(), next_mark()
-            for request in requests:
-                if path := await _take_document(session, request, folder):
-                    return path
-    finally:
-        browser.connection.notify("Target.detachFromTarget", {"sessionId": session.id})
-
-
-def _popup_url(action: Action) -> str | None:
-    browser, popups = action.call.daemon.link.browser, action.tab.popups
-    url = (
-        browser.targets.get(popups[-1][1], {}).get("url", "")
-        if browser and popups and popups[-1][0] > action.since.mark
-        else ""
-    )
-    return url if url.startswith("http") else None
-
-
-async def _take_document(session: Session, paused: Json, folder: Path) -> Path | None:
-    request, url, status = (
-        {"requestId": paused["requestId"]},
-        paused["request"]["url"],
-        paused.get("responseStatusCode"),
-    )
-    if status and 300 <= status < 400:
-        session.notify("Fetch.continueRequest", request)
-        return None
-    try:
-        if status is None:
-            raise network_error(paused.get("responseErrorReason", ""), url)
-        _require_success(status, url)
-        headers = {header["name"].lower(): header["value"] for header in paused.get("responseHeaders", ())}
-        stream = (await session.post("Fetch.takeResponseBodyAsStream", request))["stream"]
-        path = free_path(folder, _file_name(url, headers))
-        await transfer.save_stream(session, stream, path)
-        return path
-    finally:
-        session.notify("Fetch.failRequest", request | {"errorReason": "Aborted"})
-
-
-@operation(timeout=120)
-async def download(
-    call: Call, selector: Text, path: Path | None = None, *, settle: bool = True, wait_for: str | None = None
-) -> Json:
-    """Save the file that a link or a button gives, even one that would show in the tab, and stay on the page.
-
-    path: A file, or a folder to put it in. Default: under BH_TMP_DIR, with the site's name for it.
-
-    $ bh download 'text=Export CSV' orders.csv
-    """
-    saved = None
-    async with acting(call, settle, wait_for) as action:
-        target, browser = await action.target(selector), await call.browser()
-        folder = browser.downloads.folder or folders.scratch(call.env, "downloads")
-        call.on_timeout = lambda: Error(
-            "download_failed", f"{action.name(target)} gave no whole file in {call.timeout:g} s."
-        )
-        if url := await target.call("newTabLink"):  # a click would raise a tab over the user's
-            action.begin()
-            saved = await _fetch_link(target, url, folder)
-        else:
-            saved = await _click_for_file(action, target, folder)
-        if path is not None:
-            saved = await _deliver(saved, path)
-            for each in browser.downloads.since(action.tab, action.since.mark):
-                each.path = saved
-        action.effects |= {"path": saved, "bytes": saved.stat().st_size}
-    return action.effects
-
-
-async def _deliver(saved: Path, path: Path) -> Path:
-    if path.is_dir():
-        path = free_path(path, saved.name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    await trio.to_thread.run_sync(shutil.move, saved, path)
-    return path

@@ -9,7 +9,7 @@ import msgspec
 
 from bh_client.errors import Error
 from bh_daemon.browser import mouse
-from bh_daemon.browser.frames import Document, DocumentGone, Session
+from bh_daemon.browser.frames import Document, DocumentGone
 from bh_daemon.browser.mouse import Button, Point
 from bh_daemon.cdp.connection import Json, gather
 from bh_daemon.ops.action import Action, acting, operation
@@ -17,8 +17,6 @@ from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Modifiers, Text
 
 Pixels = Annotated[float, msgspec.Meta(ge=-1e7, le=1e7)]
-
-_DRAG_STEPS = 5
 
 
 def _selector_or_point(args: Sequence[Any]) -> Sequence[str]:
@@ -185,10 +183,14 @@ async def scroll(
         tab, top = action.tab, await action.tab.top()
         action.shows = "viewport"
         if selector and dy is None and dx is None:
-            target = await action.target(selector, enabled=False, point=False)
-            moving = list(dict.fromkeys([top, target.document]))
-            for document in moving:
-                document.notify("noteScroll", 0, 0, target.node if document is target.document else None)
+            target = await action.target(selector, enabled=False, point=False, visible=True)
+            moving, node = [target.document], target.node
+            while True:
+                moving[0].notify("noteScroll", 0, 0, node)
+                if moving[0].frame.parent is None:
+                    break
+                outer, node = await moving[0].frame.find_owner()
+                moving.insert(0, outer)
             action.begin()
             await target.call("scrollTo")
         else:
@@ -219,58 +221,3 @@ async def _note_scrollers(action: Action, point: Point) -> list[Document]:
         if not under:
             return found
         document, x, y = under[0], frame["x"], frame["y"]
-
-
-@operation()
-async def drag(call: Call, source: Text, target: Text, *, settle: bool = True, wait_for: str | None = None) -> Json:
-    """Drag one element onto another, whether the page follows the pointer or uses HTML drag-and-drop.
-
-    source: A selector for what to pick up.
-    target: A selector for where to drop it.
-
-    $ bh drag 'text=Write tests' '#done'
-    """
-    async with acting(call, settle, wait_for) as action:
-        tab, carried = action.tab, list[Json]()
-
-        def note_drag(_: Session, method: str, params: Json) -> None:
-            if method == "Input.dragIntercepted":
-                carried.append(params["data"])
-
-        picked = await action.target(source)
-        goal = await action.target(target, enabled=False)
-        start = (await action.target(action.again(picked))).point
-        action.begin(last=False)
-        tab.listeners.append(note_drag)
-        # Otherwise a native drag begins, which only the user's own mouse could end.
-        tab.session.notify("Input.setInterceptDrags", {"enabled": True})
-        try:
-            await gather([mouse.move(tab, start), mouse.press(tab)])
-            for nudge in (3, 8, 12):  # libraries take a drag to begin only after some distance
-                if not carried:
-                    await mouse.move(tab, (start[0] + nudge, start[1] + nudge / 2))
-            here, end = tab.pointer, (await action.target(action.again(goal), enabled=False, through=True)).point
-            for step in range(1, _DRAG_STEPS + 1):
-                if not carried:
-                    await mouse.move(
-                        tab,
-                        (
-                            here[0] + (end[0] - here[0]) * step / _DRAG_STEPS,
-                            here[1] + (end[1] - here[1]) * step / _DRAG_STEPS,
-                        ),
-                    )
-            tab.pointer = end
-            for kind in ("dragEnter", "dragOver", "dragOver", "drop") if carried else ():
-                action.complete = kind == "drop"
-                await tab.session.post(
-                    "Input.dispatchDragEvent", {"type": kind, "x": end[0], "y": end[1], "data": carried[0]}
-                )
-            action.complete = True
-            await mouse.release(tab)
-        finally:
-            tab.listeners.remove(note_drag)
-            if tab.buttons_down:
-                tab.session.notify("Input.cancelDragging")
-                mouse.release(tab)
-            tab.session.notify("Input.setInterceptDrags", {"enabled": False})
-    return action.effects

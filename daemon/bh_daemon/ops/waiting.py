@@ -1,5 +1,6 @@
 """Waiting for a page to reach some state. An action already waits for its own effects."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated
 
@@ -93,13 +94,14 @@ async def wait_for_url(call: Call, url: Text) -> bool:
     return True
 
 
-async def is_truthy(tab: Tab, expression: str) -> bool:
+async def is_truthy(tab: Tab, expression: str, on_throw: Callable[[Error], None] = lambda error: None) -> bool:
     """A property of something that is not there yet counts as false."""
     try:
         return await evaluate(tab.session, expression, truth_only=True) is True
     except Error as error:
         if error.code != "js_error" or error.message.startswith("SyntaxError"):
             raise
+        on_throw(error)
         return False
 
 
@@ -112,10 +114,15 @@ async def wait_for_js(call: Call, expression: Text) -> bool:
     $ bh wait-for-js 'document.readyState === "complete"'
     """
     tab = await call.tab()
-    _awaiting(call, tab, f"{expression[:200]!r} to be true")
+    what = f"{expression[:200]!r} to be true"
+    _awaiting(call, tab, what)
+
+    def note_throw(error: Error) -> None:
+        _awaiting(call, tab, f"{what}, and it threw {error.message.splitlines()[0][:200]}")
+
     while True:
         with suppress(DocumentGone):
-            if await is_truthy(tab, expression):
+            if await is_truthy(tab, expression, note_throw):
                 return True
         await trio.sleep(_POLL_SECONDS)
 

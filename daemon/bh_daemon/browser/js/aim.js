@@ -4,6 +4,7 @@
  * @typedef {object} Want
  * @property {boolean} [first] no input has been sent yet, so what the page does from now on is its answer
  * @property {boolean} [enabled]
+ * @property {boolean} [visible]
  * @property {boolean} [point] a place where a click would reach it
  * @property {string} [orHidden] the kind of control that needs no point if it does not show
  * @property {boolean} [through] any place on it, whatever covers it
@@ -160,6 +161,7 @@ async function aim(found, want) {
   const surface = surfaceOf(el);
   // File inputs, and selects that a script has dressed up, are often hidden on purpose.
   const hidden = !surface || el.offsetWidth <= 1 || answer.about.control === "file";
+  if (want.visible && !surface) return { ...answer, wait: "hidden" };
   if (!want.point || (hidden && want.orHidden === answer.about.control)) return answer;
   if (!surface) return { ...answer, wait: el.localName === "option" ? "option" : "hidden" };
   if (isSliding(surface)) return { ...answer, wait: "moving" };

@@ -6,8 +6,10 @@ let banner = null;
 api.hideBanner = () => banner?.remove();
 
 api.showBanner = (/** @type {string} */ message, /** @type {boolean} */ withButton) => {
-  if (banner?.isConnected || !document.documentElement) return;
+  if (banner?.checkVisibility() || !document.documentElement) return;
+  banner?.remove();
   banner = document.createElement("div");
+  banner.style.cssText = "all:initial;position:fixed";
   const [box, button] = [document.createElement("div"), document.createElement("button")];
   box.popover = "manual";
   box.style.cssText =
@@ -18,6 +20,7 @@ api.showBanner = (/** @type {string} */ message, /** @type {boolean} */ withButt
   button.addEventListener("click", (event) => event.isTrusted && report("done"));
   box.append(message, withButton ? button : "");
   banner.attachShadow({ mode: "closed" }).append(box);
-  document.documentElement.append(banner);
+  // All that is outside a modal dialog is inert.
+  (all(document, "dialog:modal").at(-1) ?? document.documentElement).append(banner);
   box.showPopover();
 };

@@ -135,9 +135,3 @@ api.submitButton = (id) => {
   const button = buttons.find((each) => each.form === form && /submit|image/.test(each.type) && isVisible(each));
   return button ? idOf(button) : null;
 };
-
-/** The address of a link that would open another tab. @param {number} id */
-api.newTabLink = (id) => {
-  const link = closest(nodeOf(id), (el) => el.matches("a[href]"));
-  return link?.target === "_blank" && /^https?:/.test(link.href) && !link.hasAttribute("download") ? link.href : null;
-};

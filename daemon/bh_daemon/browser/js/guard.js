@@ -75,5 +75,18 @@ function guardTyping(el) {
   });
 }
 
+let dropped = false;
+
+/** A list that sorts itself as an item passes over it needs no drop event. */
+api.watchForDrop = () => {
+  const { on } = newGuard();
+  const changes = new MutationObserver(() => (dropped = true));
+  dropped = !scriptsRun();
+  on("drop", () => (dropped = true));
+  for (const root of everyRoot()) changes.observe(root, { subtree: true, childList: true });
+  guarding.signal.onabort = () => changes.disconnect();
+};
+api.wasDropped = () => dropped;
+
 api.isHovered = () => expected.isHovered();
 api.pointerArrived = () => expected.arrived || expected.isHovered();

@@ -30,10 +30,10 @@ api.noteScroll = (x, y, id) => {
   return { node: idOf(hit), x: inner.x, y: inner.y };
 };
 
-/** Once scrolling has stopped. */
+/** Once scrolling has stopped. It starts in another thread, so stillness at first is given longer. */
 api.scrolled = async () => {
   const moved = () => scrollersBefore.reduce(([x, y], [el, left, top]) => [x + el.scrollLeft - left, y + el.scrollTop - top], [0, 0]);
-  for (let still = 0, frames = 0; still < 3 && frames < 120; frames++) {
+  for (let still = 0, frames = 0; still < (moved().some(Boolean) ? 3 : 8) && frames < 120; frames++) {
     const last = `${moved()}`;
     await nextFrame();
     still = `${moved()}` === last ? still + 1 : 0;

@@ -64,7 +64,8 @@ function byText(roots, { value, exact }) {
       if (named && !ranks.has(el)) add(el, rankOf(nameOf(el, role), value, exact));
     }
   }
-  return [...ranks];
+  // A label and the control that it names are one match.
+  return [...ranks].filter(([el]) => !(el.localName === "label" && ranks.has(el.control)));
 }
 
 /** @param {Root[]} roots @param {Query} query @returns {Ranked} */
