@@ -105,7 +105,10 @@ def test_dialogs_that_are_the_users(client, show, site, chrome):
 OPENERS = {
     "a link": ("<a id=go href=/new target=_blank>Go</a>", 0),
     "a script": ("<button id=go onclick=\"window.open('/new')\">Go</button>", 0),
-    "a script, with no opener": ("<button id=go onclick=\"window.open('/new', '', 'noopener,width=400')\">Go</button>", 0),
+    "a script, with no opener": (
+        "<button id=go onclick=\"window.open('/new', '', 'noopener,width=400')\">Go</button>",
+        0,
+    ),
     "a script, later": ("<button id=go onclick=\"setTimeout(() => window.open('/new'), 200)\">Go</button>", 0),
     "a form": ("<form action=/new target=_blank method=post><button id=go>Go</button></form>", 0),
     "Control and a link": ("<a id=go href=/new>Go</a>", 2),
@@ -138,7 +141,9 @@ def test_a_frames_popup_is_ours_too(client, show, site):
 def user_clicks(chrome, target_id, x, y):
     session = chrome.attach(target_id)
     for kind in ("mousePressed", "mouseReleased"):
-        chrome.cdp("Input.dispatchMouseEvent", {"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1}, session)
+        chrome.cdp(
+            "Input.dispatchMouseEvent", {"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1}, session
+        )
 
 
 @pytest.mark.parametrize("until", ["url=/home", "text=Welcome", "js=window.user", "location.pathname === '/home'"])

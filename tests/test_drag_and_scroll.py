@@ -74,7 +74,11 @@ def test_the_page_scrolls_and_says_how_far(bh, client, show):
     assert moved(bh("scroll", "-100")) == (0, 0)
     assert moved(client.scroll(120, selector="#box")) == (0, 120) and client.js("[scrollY, box.scrollTop]") == [0, 120]
     assert moved(client.scroll(-50, x=640, y=400)) == (0, -50)
-    assert moved(bh("scroll", "300", "40")) == (40, 300) and client.js("[scrollX, scrollY, box.scrollTop]") == [40, 300, 70]
+    assert moved(bh("scroll", "300", "40")) == (40, 300) and client.js("[scrollX, scrollY, box.scrollTop]") == [
+        40,
+        300,
+        70,
+    ]
     assert 300 < client.scroll()["dy"] < client.js("innerHeight")
     before = client.js("scrollY")
     result = client.scroll(selector="#end")
