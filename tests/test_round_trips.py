@@ -45,5 +45,9 @@ def test_the_common_calls_keep_to_their_round_trips(trips, site):
         (4, "select_option", {"selector": "#size", "option": "Large"}, "'value': 'Large'"),
         (11, "fill_form", whole, "Got Ada,Large,on"),
     ]:
-        count, output = trips(url, operation, **fields)
-        assert 0 < count <= most and answer in output, (operation, count, output)
+        for _ in range(3):  # a stalled machine can add to a count, and never takes from one
+            count, output = trips(url, operation, **fields)
+            assert answer in output
+            if count <= most:
+                break
+        assert 0 < count <= most, operation

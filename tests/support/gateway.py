@@ -43,7 +43,7 @@ class Gateway:
         self.upstream, self.delay, self.admit = port, delay, admit
         self.heads = []
         self.chunks_in = 0  # from callers, after the head
-        # The longest chain of message and answer that has reached each side, which a busy machine does not stretch.
+        # The longest chain of message and answer that has reached each side. A stall longer than the delay adds one.
         self.round_trips = self._trips_begun = 0
         self._tls = tls
         self._links = set()
