@@ -8,7 +8,7 @@ import sys
 
 from bh_client import codec, wire
 from bh_client.errors import Error
-from bh_client.local import command_name, is_local
+from bh_client.local import LEFT_TO_CALLER, command_name, is_local
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _run(argv: list[str]) -> int:
 
         write(1, codec.line(from_shell(arguments)))
         return 0
-    if is_local(command):
+    if is_local(command) and "/" not in command:
         from bh.local import run_command
 
         return run_command(command, arguments)
@@ -53,8 +53,23 @@ def _run(argv: list[str]) -> int:
     connection = wire.Connection(_flag(flags, "daemon-name", params.get("daemon_name")))
     if (seconds := str(_flag(flags, "timeout", ""))).isascii() and seconds.replace(".", "", 1).isdigit():
         params["timeout"] = float(seconds[:20])  # so that a stuck daemon cannot hold us long past it
+    if "/" in command:
+        return _run_skill(connection, command, params, arguments)
     request = {"meta": command, "params": params, "argv": arguments}
     return _print_reply(connection.exchange(request, _print_streamed))
+
+
+def _run_skill(connection: wire.Connection, name: str, given: "dict[str, Any]", flags: list[str]) -> int:
+    """The daemon runs one that is a plain request, which spares the imports that any other needs."""
+    params = {"name": name, "given": given, "flags": flags, "timeout": given.get("timeout")}
+    try:
+        return _print_reply(connection.exchange({"meta": "skill-at-once", "params": params}))
+    except Error as error:
+        if error.code != LEFT_TO_CALLER:
+            raise
+    from bh.local import run_skill
+
+    return run_skill(name, given, flags)
 
 
 def read_fields(arguments: list[str]) -> "tuple[dict[str, Any], list[str]]":

@@ -10,7 +10,6 @@ from bh import cli
 from bh_client import codec, paths
 from bh_client.errors import Error, unknown
 from bh_client.local import LOCAL, command_name
-from bh_daemon import jsonio
 from bh_daemon.ops import argv, registry
 
 
@@ -57,7 +56,7 @@ def _run(op: registry.Operation, params: dict[str, Any]) -> tuple[Caller, Any]:
 
 def call(command: str, params: dict[str, Any], args: Sequence[Any] = ()) -> Any:
     if "/" in command:
-        from bh.commands.skills import fields_of
+        from bh_daemon.skills.arguments import fields_of
 
         command, params = "skill", fields_of(command, params)
     op = _find(command)
@@ -68,19 +67,19 @@ def parse(command: str, arguments: list[str]) -> dict[str, Any]:
     return argv.parse(_find(command), arguments)
 
 
-def _line(result: Any) -> bytes:
-    try:
-        return jsonio.encode_line(result)
-    except UnicodeEncodeError:  # a file's name or an argument that is not UTF-8
-        return codec.line(result)
+def run_skill(name: str, given: dict[str, Any], flags: list[str]) -> int:
+    from bh_daemon.skills.arguments import from_flags
+
+    cli.write(1, codec.line(call(name, given | from_flags(name, flags))))
+    return 0
 
 
 def run_command(command: str, arguments: list[str]) -> int:
     params = None
-    if command == "skill" or "/" in command:  # its flags depend on the skill
+    if command == "skill":
         from bh.commands.skills import from_shell
 
-        command, params = "skill", from_shell(command, arguments)
+        params = from_shell(arguments)
     op = _find(command)
     if params is None:
         params, arguments = cli.read_fields(arguments) if op.reads_stdin else ({}, arguments)
@@ -90,5 +89,5 @@ def run_command(command: str, arguments: list[str]) -> int:
     if op.plain and isinstance(result, str):
         cli.write(1, result.encode() + b"\n")
     elif not (op.plain and result is None):
-        cli.write(1, _line(result))
+        cli.write(1, codec.line(result))
     return int(caller.failed)

@@ -10,10 +10,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from bh import Error
-from bh.skills import extract, store
 from bh.skills.marking import Marker
 from bh.skills.matching import nodes
-from bh.skills.template import fill
+from bh_daemon.skills import extract, store
+from bh_daemon.skills.template import fill
 from tests.support.library import PASSWORD, titles
 from tests.support.skills import failure, search
 

@@ -112,3 +112,16 @@ def test_a_request_that_would_be_wrong_for_other_arguments_is_not_taken(client, 
     search(client, searcher(site, script), "river")
     assert client.save_skill("books/find", params={"query": "river"}, expect=["River Songs"])["strategy"] == "ui"
     assert client.call("books/find", query="stone") == titles("stone")
+
+
+def test_from_a_shell_a_plain_request_imports_no_more_than_any_command_and_the_rest_still_runs(bh, client, library):
+    search(client, library.url + "/loans", "river", log_in=True)
+    client.save_skill("books/mine", params={"query": "river"}, expect=["River Songs"])
+    done = bh.having(PYTHONPROFILEIMPORTTIME="1").run("books/mine", "--query", "stone")
+    assert json.loads(done.stdout) == titles("stone") and "bh.cli" in done.stderr and "msgspec" not in done.stderr
+    bh.fails("invalid_argument", "books/mine", "--query", "stone", "--timeout", 0)
+    library.log_out()
+    assert "--password" in bh.fails("login_required", "books/mine", query="stone")["hint"]
+    assert bh("books/mine", query="café", password=PASSWORD) == ["Café #9"]
+    library.site.hang("/api/loans")
+    bh.fails("navigation_timeout", "books/mine", "--query", "stone", "--timeout", 1)

@@ -6,10 +6,11 @@ from typing import Any
 
 from bh.api import Client
 from bh.local import Caller
-from bh.skills import arguments, choosing, journal, store
+from bh.skills import choosing, journal
 from bh.skills.saving import Order, save
 from bh_client.errors import Error
 from bh_daemon.ops.registry import Common
+from bh_daemon.skills import arguments, store
 
 _PROOF_SECONDS = 300
 _MAX_DESCRIPTION = 500

@@ -4,10 +4,11 @@ from typing import Any, Literal
 
 from bh import cli
 from bh.local import Caller
-from bh.skills import arguments, running, store
-from bh.skills.format import Strategy
+from bh.skills import running
 from bh_client.errors import Error
 from bh_daemon.ops.registry import Count, Text, family
+from bh_daemon.skills import arguments, store
+from bh_daemon.skills.format import Strategy
 
 operation = family("Skills", page=True, changes=True, timeout=300)
 
@@ -105,22 +106,9 @@ def _listed(name: str) -> dict[str, Any]:
         return {"name": name, "error": error.message, "code": error.code}
 
 
-def fields_of(name: str, given: dict[str, Any], action: str = "run") -> dict[str, Any]:
-    """The fields of `skill`, from a call in which each argument is a field of its own."""
-    own = {key: value for key, value in given.items() if key in arguments.RESERVED}
-    params = own.pop("params", None) or {}
-    if not isinstance(params, dict):
-        raise Error("invalid_argument", "params must be an object.", f"`bh skill show {name}` gives the arguments.")
-    params = params | {key: value for key, value in given.items() if key not in arguments.RESERVED}
-    return own | {"action": action, "name": name, "params": params}
-
-
-def from_shell(command: str, words: list[str]) -> dict[str, Any] | None:
-    """The fields of `bh site/name ...` or `bh skill run site/name ...`. None for any other use of `skill`."""
-    if command != "skill":
-        given, words = cli.read_fields(words)
-        return fields_of(command, given | arguments.from_flags(command, words))
+def from_shell(words: list[str]) -> dict[str, Any] | None:
+    """The fields of `bh skill run site/name ...`, whose flags depend on the skill. None for any other use."""
     if len(words) > 2 and words[0] in ("run", "check") and not words[1].startswith("--"):
         given, rest = cli.read_fields(words[2:])
-        return fields_of(words[1], given | arguments.from_flags(words[1], rest), words[0])
+        return arguments.fields_of(words[1], given | arguments.from_flags(words[1], rest), words[0])
     return None

@@ -5,10 +5,11 @@ from urllib.parse import unquote, unquote_plus, urljoin
 
 import msgspec
 
-from bh.skills.journal import LOGIN_WORDS, OPENS, Entry, Journal, page_of
+from bh.skills.journal import OPENS, Entry, Journal
 from bh.skills.matching import nodes
 from bh_client.errors import Error
 from bh_daemon import urls
+from bh_daemon.skills.answers import LOGIN_WORDS, page_of
 
 _FILLS = ("fill-input", "fill-form", "type-text", "select-option", "check")
 

@@ -9,15 +9,16 @@ from urllib.parse import parse_qsl, urlsplit, urlunsplit
 
 import msgspec
 
-from bh.skills import extract, matching
-from bh.skills.format import Request, Rule
+from bh.skills import matching
 from bh.skills.journal import Entry, Exchange, Journal
 from bh.skills.marking import Marker, secrets_in_url
 from bh.skills.page import Page
 from bh.skills.steps import carries_argument
-from bh.skills.template import literal, names_in, slot
 from bh_client.errors import Error
 from bh_daemon import masking
+from bh_daemon.skills import extract
+from bh_daemon.skills.format import Request, Rule
+from bh_daemon.skills.template import literal, names_in, slot
 
 _MAX_TRIED = 3
 _SET_BY_BROWSER = re.compile(r"sec-|user-agent|referer|origin|cookie|if-|cache-control|pragma|accept-encoding", re.I)

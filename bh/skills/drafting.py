@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from bh.agent.secrets import Secrets
-from bh.skills import arguments, matching
+from bh.skills import matching
 from bh.skills.choosing import listing
-from bh.skills.format import FORMAT, Param, Rule, Skill
 from bh.skills.journal import Entry, Journal
 from bh.skills.marking import Marker
 from bh.skills.page import Page
 from bh.skills.steps import names_used, step_of, steps_of, unnamed_secrets
 from bh_client.errors import Error
 from bh_daemon import masking
+from bh_daemon.skills import arguments
+from bh_daemon.skills.format import FORMAT, Param, Rule, Skill
 
 
 @dataclass

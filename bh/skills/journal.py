@@ -7,9 +7,8 @@ from urllib.parse import parse_qsl, urlsplit
 import msgspec
 
 from bh.api import Client
-from bh_daemon import urls
+from bh_daemon.skills.answers import page_of, says_no
 
-LOGIN_WORDS = re.compile(r"(?<![a-z])(log[ _-]?[io]n|sign[ _-]?[io]n|sso|oauth2?|authori[sz]e|authenticate)", re.I)
 OPENS = ("goto", "new-tab")
 
 
@@ -142,21 +141,5 @@ class Journal(msgspec.Struct):
         return entry.sends_message or bool(self.tasks_of(entry))
 
 
-def says_no(data: Any) -> bool:
-    """Many APIs refuse with status 200."""
-    if not isinstance(data, dict):
-        return False
-    denied = data.get("ok") is False or data.get("success") is False or data.get("status") in ("error", "fail")
-    return denied or bool(data.get("error") or data.get("errors"))
-
-
 def read(client: Client, **fields: Any) -> Journal:
     return msgspec.convert(client.call("journal", **fields), Journal)
-
-
-def origin(url: str) -> str:
-    return urls.origin(url) or ""
-
-
-def page_of(url: str) -> str:
-    return origin(url) + urlsplit(url).path

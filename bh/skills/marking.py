@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
-from bh.skills.template import NUMBER, SLOT, literal, slot
 from bh_client.errors import Error
 from bh_daemon import masking
+from bh_daemon.skills.template import NUMBER, SLOT, literal, slot
 
 SHORT = 3  # a shorter value turns up by chance
 _SQL = re.compile(r"\b(select\b.+\bfrom|insert\s+into|update\b.+\bset|delete\s+from)\b", re.IGNORECASE | re.DOTALL)

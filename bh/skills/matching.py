@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from bh.skills.extract import MISSING, at
-from bh.skills.format import Rule
+from bh_daemon.skills.extract import MISSING, at
+from bh_daemon.skills.format import Rule
 
 _NUMERAL = re.compile(r"-?\d{1,15}(\.\d+)?")
 _SAME_TEXT = 0.9  # pages say how long they took, and what time it is

@@ -6,10 +6,10 @@ from typing import Any
 
 from bh.api import Client
 from bh.skills import matching, scripts
-from bh.skills.format import MAX_TEXT, Rule, Step
 from bh.skills.journal import Entry
 from bh.skills.marking import Marker
 from bh_client.errors import Error
+from bh_daemon.skills.format import MAX_TEXT, Rule, Step
 
 _TABLES = "table, [role=table], [role=grid]"
 _MAX_HOLDERS = 30

@@ -10,14 +10,14 @@ import msgspec
 from bh.agent import models
 from bh.agent.models import Message, Tool, ToolResult, User
 from bh.skills import journal, matching
-from bh.skills.format import Step
 from bh.skills.marking import ARGS, Marker
 from bh.skills.replay import UNTOUCHED, Replay
 from bh.skills.steps import REF, describe, names_used, target_of
-from bh.skills.template import names_in
 from bh_client import codec
 from bh_client.errors import Error
 from bh_daemon import masking
+from bh_daemon.skills.format import Step
+from bh_daemon.skills.template import names_in
 
 T = TypeVar("T")
 

@@ -6,17 +6,19 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-from bh.skills import extract, journal, scripts
-from bh.skills.format import MAX_TEXT, Answer, Skill, Step, Target
-from bh.skills.journal import LOGIN_WORDS, Exchange, origin, page_of
+from bh.skills import journal, scripts
+from bh.skills.journal import Exchange
 from bh.skills.marking import ARGS
 from bh.skills.session import STEP_SECONDS, Session
 from bh.skills.steps import describe, hint_in, names_used
-from bh.skills.template import fill
 from bh_client import codec
 from bh_client.codes import CODES
 from bh_client.errors import Error
 from bh_daemon import urls
+from bh_daemon.skills import extract
+from bh_daemon.skills.answers import LOGIN_WORDS, origin, page_of
+from bh_daemon.skills.format import MAX_TEXT, Answer, Skill, Step, Target
+from bh_daemon.skills.template import fill
 
 # Nothing was sent to the page, so another target may be tried.
 UNTOUCHED = ("element_not_found", "ambiguous_target", "not_editable")

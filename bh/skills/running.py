@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from bh.local import Caller
-from bh.skills import arguments, request, store
-from bh.skills.format import Skill
+from bh.skills import request
 from bh.skills.session import Session
 from bh_client.errors import Error
+from bh_daemon.skills import arguments, store
+from bh_daemon.skills.format import Skill
 
 if TYPE_CHECKING:
     from bh.skills.replay import Healer

@@ -14,18 +14,20 @@ from bh.agent import models
 from bh.agent.secrets import placeholder
 from bh.api import Client
 from bh.local import Caller
-from bh.skills import choosing, discover, extract, journal, matching, running, store
+from bh.skills import choosing, discover, journal, matching, running
 from bh.skills.drafting import Draft, draft
-from bh.skills.format import Request, Skill, Strategy
-from bh.skills.journal import Entry, Exchange, Journal, page_of
+from bh.skills.journal import Entry, Exchange, Journal
 from bh.skills.page import Page
 from bh.skills.repair import Repairer
 from bh.skills.replay import Replay
 from bh.skills.session import Session
 from bh.skills.steps import describe, names_used
-from bh.skills.template import names_in
 from bh_client import codec
 from bh_client.errors import Error
+from bh_daemon.skills import extract, store
+from bh_daemon.skills.answers import page_of
+from bh_daemon.skills.format import Request, Skill, Strategy
+from bh_daemon.skills.template import names_in
 
 _WATCH_SECONDS = 30
 _QUIET_SECONDS = 4

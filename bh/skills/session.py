@@ -5,11 +5,14 @@ import time
 from contextlib import suppress
 from typing import Any, Self
 
+import msgspec
+
 from bh.api import Client
 from bh_client.errors import Error
+from bh_daemon.skills.format import Request
 
 STEP_SECONDS = 15.0  # for a target to show up, or a request to be answered
-_SLOW = {"goto": 30.0, "fetch": 30.0, "download": 120.0, "wait": 3600.0}
+_SLOW = {"goto": 30.0, "skill-request": 30.0, "download": 120.0, "wait": 3600.0}
 
 
 class Session:
@@ -25,8 +28,8 @@ class Session:
         tab: str | None = None,
         isolated: bool = False,
     ) -> None:
-        self.args = args
-        self.secrets = secrets
+        self.args = dict(args)
+        self.secrets = set(secrets)
         self.client = Client(daemon_name, tab=tab or f"skill-{os.urandom(4).hex()}")
         self.tabs: list[str] = []  # the first, then those that its steps opened
         self._deadline = deadline
@@ -53,10 +56,10 @@ class Session:
         self._open_tab()
         return self.call(op, **fields)
 
-    def fetch(self, url: str, logged_in: bool, **fields: Any) -> Any:
+    def send(self, request: Request, logged_in: bool) -> Any:
         if logged_in and self._isolated:  # or it would have the profile's cookies
             self._open_tab()
-        return self.call("fetch", url=url, render="none", logged_in=logged_in, max_inline=0, **fields)
+        return self.call("skill-request", request=msgspec.to_builtins(request), args=self.args, logged_in=logged_in)
 
     def hide(self, data: Any) -> Any:
         from bh.agent.secrets import Secrets

@@ -4,14 +4,15 @@ import re
 from typing import Any, cast, get_args
 from urllib.parse import unquote, urlsplit
 
-from bh.skills.format import Answer, Op, Step, Target
-from bh.skills.journal import Element, Entry, Exchange, Journal, origin, page_of
+from bh.skills.journal import Element, Entry, Exchange, Journal
 from bh.skills.marking import Marker, secrets_in_url
 from bh.skills.session import STEP_SECONDS
-from bh.skills.template import each_string, literal, names_in
 from bh_client.errors import Error
 from bh_daemon import masking
 from bh_daemon.ops import registry
+from bh_daemon.skills.answers import origin, page_of
+from bh_daemon.skills.format import Answer, Op, Step, Target
+from bh_daemon.skills.template import each_string, literal, names_in
 
 REF = re.compile(r"\s*@?e\d+\s*")
 _AIMS = ("selector", "source", "target", "x", "y")

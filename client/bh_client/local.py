@@ -13,6 +13,7 @@ LOCAL = {
     ),
     "skills": ("save-skill", "skill"),
 }
+LEFT_TO_CALLER = "left_to_caller"  # how the daemon declines a skill; no user sees it
 DOORS = ("run", "mcp")  # they take over the process, so they are no batch step and no MCP tool
 
 

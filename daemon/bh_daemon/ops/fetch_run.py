@@ -118,7 +118,7 @@ def _strangers_tabs(call: Call) -> Tabs:
     return Tabs(connect, daemon.seats, Throwaway(http.proxies(call.env)))
 
 
-async def _users_tabs(call: Call, order: Order, logged_in: bool, in_tab: bool) -> tuple[Tabs, list[Json]]:
+async def users_tabs(call: Call, order: Order, logged_in: bool, in_tab: bool) -> tuple[Tabs, list[Json]]:
     """With the cookies of the caller's own tab if that is isolated, else the profile's."""
     browser, seats = await call.browser(), call.daemon.seats
     tab: Tab | None = await call.tab(even_crashed=True) if in_tab else None
@@ -142,7 +142,7 @@ async def running(
     folder.mkdir(parents=True, exist_ok=True)
     call.seat = tab or call.seat
     if logged_in or order.in_tab:
-        tabs, jar = await _users_tabs(call, order, logged_in, order.in_tab)
+        tabs, jar = await users_tabs(call, order, logged_in, order.in_tab)
     else:
         tabs, jar = _strangers_tabs(call), []
     client = http.Http(call.daemon.part(http.Pools), call.env, order, jar)

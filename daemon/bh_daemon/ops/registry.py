@@ -60,6 +60,7 @@ _MODULES = (
     "cloud",
     "record",
     "journal",
+    "skill_requests",
 )
 
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]

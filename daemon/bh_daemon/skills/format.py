@@ -4,8 +4,7 @@ from typing import Annotated, Any, Final, Literal
 
 import msgspec
 
-from bh.skills import template
-from bh_daemon.ops.registry import Seconds
+from bh_daemon.skills import template
 
 FORMAT: Final = 1
 MAX_TEXT = 1 << 20  # of a page that a `read` step gives
@@ -73,7 +72,7 @@ class Answer(Part):
 class _ReadByReplay(msgspec.Struct):
     """A step's other fields are checked by its operation."""
 
-    timeout: Seconds = 1
+    timeout: Annotated[float, msgspec.Meta(gt=0)] = 1
     expression: str = ""
     selector: str = ""
     within: str = ""

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bh.skills.format import Rule
-from bh.skills.template import fill
 from bh_client.errors import Error
+from bh_daemon.skills.format import Rule
+from bh_daemon.skills.template import fill
 
 MISSING: Any = object()
 

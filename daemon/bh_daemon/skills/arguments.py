@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from bh.skills.format import Skill
 from bh_client.errors import Error, unknown
+from bh_daemon.skills.format import Skill
 
 RESERVED = frozenset({"params", "param", "heal", "verify", "model", "timeout", "tab", "daemon_name", "help"})
 NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
@@ -48,6 +48,16 @@ def check(name: str, skill: Skill, given: Mapping[str, str]) -> None:
         raise unknown(f"{name} argument", key, list(skill.params), hint)
     if lacking := [key for key, param in skill.params.items() if key not in given and not param.login]:
         raise Error("invalid_argument", f"{name} needs {', '.join(map(flag, lacking))}.", hint)
+
+
+def fields_of(name: str, given: dict[str, Any], action: str = "run") -> dict[str, Any]:
+    """The fields of `skill`, from a call in which each argument is a field of its own."""
+    own = {key: value for key, value in given.items() if key in RESERVED}
+    params = own.pop("params", None) or {}
+    if not isinstance(params, dict):
+        raise Error("invalid_argument", "params must be an object.", f"`bh skill show {name}` gives the arguments.")
+    params = params | {key: value for key, value in given.items() if key not in RESERVED}
+    return own | {"action": action, "name": name, "params": params}
 
 
 def from_flags(name: str, words: list[str]) -> dict[str, Any]:

@@ -2,15 +2,16 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from bh.skills import arguments
-from bh.skills.format import FORMAT, Skill
 from bh_client.errors import Error, unknown
 from bh_daemon import folders
+from bh_daemon.skills import arguments
+from bh_daemon.skills.format import FORMAT, Skill
 
 NAME = re.compile(r"[A-Za-z0-9_-]{1,100}/[A-Za-z0-9_-]{1,100}")
 _MAX_BYTES = 8 << 20
@@ -21,11 +22,11 @@ class _Head(msgspec.Struct):
     format: int
 
 
-def path_of(name: str) -> Path:
+def path_of(name: str, env: Mapping[str, str] = os.environ) -> Path:
     if not NAME.fullmatch(name):
         hint = "Use site/name, each of letters, digits, _ and -, such as pypi/search."
         raise Error("invalid_argument", f"{name[:200]!r} is not a skill's name.", hint)
-    return folders.home(os.environ, "domains") / f"{name}.json"
+    return folders.home(env, "domains") / f"{name}.json"
 
 
 def names() -> list[str]:
@@ -33,14 +34,14 @@ def names() -> list[str]:
     return sorted(filter(NAME.fullmatch, (f"{file.parent.name}/{file.stem}" for file in root.glob("*/*.json"))))
 
 
-def existing(name: str) -> Path:
-    if not (path := path_of(name)).is_file():
+def existing(name: str, env: Mapping[str, str] = os.environ) -> Path:
+    if not (path := path_of(name, env)).is_file():
         raise Error("skill_not_found", unknown("skill", name, names()).message)
     return path
 
 
-def load(name: str) -> Skill:
-    path = existing(name)
+def load(name: str, env: Mapping[str, str] = os.environ) -> Skill:
+    path = existing(name, env)
     try:
         text = folders.read_text(path, _MAX_BYTES)
     except Error as error:
