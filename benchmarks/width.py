@@ -7,6 +7,7 @@ It writes width.md (each operation where it is furthest behind), width-all.md (e
 
 import argparse
 import math
+import signal
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -90,6 +91,7 @@ def main() -> None:
     parser.add_argument("--growth", type=float, default=GROWTH, help="the huge page, against the largest so far")
     parser.add_argument("--out", type=Path, default=machine.ROOT / "build" / "width")
     options, rows, start = parser.parse_args(), [], time.monotonic()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the browsers end too
     options.out.mkdir(parents=True, exist_ok=True)
     with pages.served(options.growth) as served:
         for page in options.pages:

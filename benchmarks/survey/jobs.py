@@ -153,6 +153,13 @@ def acting(page: Page) -> list[Job]:
     down = action("mouse-down", corner, lambda tab: tab.mouse(corner, "Pressed"), ab("mouse", "down"), ready=heard)
     up = action("mouse-up", corner, lambda tab: tab.mouse(corner, "Released"), ab("mouse", "up"), ready=heard)
     return [
+        action(
+            "download",
+            {"selector": "#kit-download", "path": "kit.txt"},
+            lambda tab: tab.download("#kit-download"),
+            ab("download", "#kit-download", "kit.txt"),
+            "kit.txt",
+        ),
         click,
         and_see(click, "Heard click", page),
         fill,
@@ -202,13 +209,6 @@ def acting(page: Page) -> list[Job]:
             ab("upload", "#kit-file", UPLOAD),
             proof="kit.$('file').files.length == 1",
             ready="kit.$('file').value = ''",
-        ),
-        action(
-            "download",
-            {"selector": "#kit-download", "path": "kit.txt"},
-            lambda tab: tab.download("#kit-download"),
-            ab("download", "#kit-download", "kit.txt"),
-            "kit.txt",
         ),
     ]
 

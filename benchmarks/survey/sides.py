@@ -1,6 +1,9 @@
 """Those who do a job: bh through each of its doors, the peer, and the bare CDP calls."""
 
 import json
+import os
+import shutil
+import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
@@ -185,11 +188,12 @@ def doors(headed: bool) -> Iterator[dict[str, Side]]:
 
 @contextmanager
 def _peer(headed: bool) -> Iterator[Side]:
-    # The browser ends first, which frees a daemon that is stuck on it.
-    with ExitStack() as later, _browser(headed) as url:
-        tool = later.enter_context(AgentBrowser(url))
-        _stock(tool.folder)
+    with _browser(headed) as url, ExitStack() as stack:
+        tool = AgentBrowser(url)
+        stack.callback(shutil.rmtree, _stock(tool.folder), ignore_errors=True)
         tool.js("0")
+        # Not its own `close`, which a stuck daemon never gets to.
+        stack.callback(os.kill, int((tool.folder / "default.pid").read_text()), signal.SIGKILL)
         yield Peer(tool)
 
 

@@ -13,11 +13,11 @@ async def _begin_in(action: Action, selector: str | None, *, last: bool) -> Targ
     """Gives what has the focus."""
     action.shows = "focus"
     if selector is None:
+        (await action.tab.top()).notify("arm")  # in the same round trip
         target = await action.note_focus()
-        await action.begin_untargeted(last=last)
     else:
         await (target := await action.target(selector, field=True)).call("focus")
-        action.begin(last=last)
+    action.begin(last=last)
     return target
 
 

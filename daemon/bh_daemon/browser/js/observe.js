@@ -61,8 +61,23 @@ api.candidates = () =>
     .controls.slice(0, 3000)
     .map(({ el, role, name }) => [markOf(el, role, cut(name, 60), ""), cut(name, 60), el.getAttribute("id") ?? el.getAttribute("name") ?? ""]);
 
-/** @param {El} el @param {string} role @param {string} name */
-function observed(el, role, name) {
+/** What a `cssPath` matches. Paths share their first steps, so this saves searching the page for each. @param {string} path @param {Map<string, El[]>} known @returns {El[]} */
+function onPath(path, known) {
+  let found = known.get(path);
+  if (!found) {
+    const at = path.lastIndexOf(" > ");
+    const step = path.slice(at + 3);
+    const place = Number(/:nth-child\((\d+)\)$/.exec(step)?.[1]);
+    const below = (/** @type {El} */ parent) => /** @type {El[]} */ (place ? [childElementsOf.call(parent)[place - 1]] : [...childElementsOf.call(parent)]);
+    found = at < 0 ? knownRoots.flatMap((root) => all(root, path)) : onPath(path.slice(0, at), known).flatMap(below).filter((el) => el?.matches(step));
+    known.set(path, found);
+  }
+  return found;
+}
+const childElementsOf = /** @type {() => HTMLCollection} */ (Object.getOwnPropertyDescriptor(Element.prototype, "children")?.get);
+
+/** @param {El} el @param {string} role @param {string} name @param {Map<string, El[]>} paths */
+function observed(el, role, name, paths) {
   const hint = cssPath(el);
   const root = /** @type {Root} */ (el.getRootNode());
   const field = FIELD_ROLES.has(role) || el.type === "file";
@@ -82,7 +97,7 @@ function observed(el, role, name) {
     value: field ? cut(el.localName === "select" ? el.value : shownValue(el, role), 2000) : null,
     bbox: boxOf(el),
     selector_hint: hint,
-    selector_hint_unique: knownRoots.reduce((sum, each) => sum + each.querySelectorAll(hint).length, 0) === 1 && !(root instanceof ShadowRoot && root.host.shadowRoot !== root),
+    selector_hint_unique: onPath(hint, paths).length === 1 && !(root instanceof ShadowRoot && root.host.shadowRoot !== root),
   };
 }
 
@@ -92,7 +107,7 @@ api.observe = (/** @type {number} */ limit) => {
   const others = "a[href], button, input:not([type=hidden]), textarea, select, summary, iframe, [role], [tabindex], [contenteditable]";
   const elements = [...new Set([...listed.keys(), ...roots.flatMap((root) => all(root, others))])];
   const kept = elements.slice(0, limit);
-  const keptSet = new Set(kept);
+  const [keptSet, paths] = [new Set(kept), new Map()];
   const forms = roots.flatMap((root) => all(root, "form")).slice(0, limit).map((form) => ({
     node: idOf(form),
     action: URL.parse(form.getAttribute("action") ?? "", document.baseURI)?.href ?? "",
@@ -107,7 +122,7 @@ api.observe = (/** @type {number} */ limit) => {
     forms,
     nodes: kept.map((el) => {
       const { role, name } = listed.get(el) ?? { role: roleOf(el), name: nameOf(el, roleOf(el)) };
-      return observed(el, role, name);
+      return observed(el, role, name, paths);
     }),
   };
 };
