@@ -5,7 +5,6 @@ import os
 import socket
 import stat
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -82,9 +81,11 @@ def test_half_a_line_an_oversized_one_and_a_caller_that_never_reads_harm_nobody_
     with bh.dial() as half, bh.dial() as deaf, bh.dial() as oversized:
         half.sendall(b'{"meta":"js","par')
         deaf.sendall(line(js(bh, "'x'.repeat(5e6)")) * 3)
-        with suppress(ConnectionError):
-            oversized.sendall(b"x" * (MAX_REQUEST_BYTES + (1 << 20)))
-        assert json.loads(oversized.makefile("rb").readline())["code"] == "too_large"
+        oversized.sendall(b"x" * (MAX_REQUEST_BYTES + (1 << 20)))
+        with oversized.makefile("rb") as replies:
+            assert json.loads(replies.readline())["code"] == "too_large"
+            oversized.sendall(b"the rest of it\n" + line(js(bh, "1")))
+            assert json.loads(replies.readline()) == {"result": 1}
         assert bh("js", "2") == 2
     assert bh("js", "3") == 3
 

@@ -48,9 +48,13 @@ def dumps(value: object) -> bytes:
     return _encode(value, _json.encode_basestring_ascii)
 
 
+def utf8(value: object) -> bytes:
+    """Shorter than `dumps`, whose escapes take six characters for one."""
+    return _encode(value, _json.encode_basestring)
+
+
 def line(value: object) -> bytes:
-    """For a person or a model to read: in UTF-8, where an escape would take six characters for one."""
-    return printable(_encode(value, _json.encode_basestring))
+    return printable(utf8(value))
 
 
 def printable(data: bytes) -> bytes:

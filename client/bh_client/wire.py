@@ -170,7 +170,7 @@ class Connection:
         except OSError:  # deleted: only a relative path needs it, and that is then refused
             cwd = ""
         try:
-            data = codec.dumps(request | {"cwd": cwd, "env": env, "build": self._build}) + b"\n"
+            data = codec.utf8(request | {"cwd": cwd, "env": env, "build": self._build}) + b"\n"
         except (TypeError, ValueError, RecursionError) as exc:
             raise Error("invalid_argument", f"The fields are not JSON: {exc}.") from None
         if len(data) > MAX_REQUEST_BYTES:

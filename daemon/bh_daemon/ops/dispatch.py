@@ -124,6 +124,8 @@ def failure(exc: BaseException) -> Json:
         exc = Error("file_error", str(exc))
     elif isinstance(exc, RecursionError):
         exc = Error("too_large", "The data is nested too deeply.")
+    elif isinstance(exc, MemoryError):
+        exc = Error("too_large", "The daemon has no memory for this much data.")
     elif not isinstance(exc, Error):
         print(masking.mask("".join(traceback.format_exception(exc))), flush=True)
         exc = Error("internal_error", f"{type(exc).__name__}: {exc}"[:500])

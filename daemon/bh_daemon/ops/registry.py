@@ -63,6 +63,8 @@ _MODULES = (
     "skill_requests",
 )
 
+MAX_NESTING = 100  # Chrome gives no answer to a call that is a few hundred deep
+
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Modifiers = Annotated[int, msgspec.Meta(ge=0, le=15)]
@@ -125,6 +127,15 @@ def _kinds(annotation: Any) -> set[Any]:
     if origin in (Union, UnionType):
         return {kind for member in get_args(annotation) for kind in _kinds(member)} - {type(None)}
     return {origin or annotation}
+
+
+def _nests_too_deeply(value: dict[str, Any] | list[Any]) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING):
+        members = (member for each in level for member in (each.values() if isinstance(each, dict) else each))
+        if not (level := [member for member in members if isinstance(member, dict | list)]):
+            return False
+    return True
 
 
 @dataclass(frozen=True)
@@ -246,6 +257,8 @@ class Operation:
                 if name == "tab":  # a caller may put its tab on every call
                     continue
                 raise unknown(f"{self.command} field", name, list(self.fields), self.usage_hint)
+            if isinstance(value, dict | list) and _nests_too_deeply(value):
+                raise Error("invalid_argument", f"{name} is nested over {MAX_NESTING} deep.", self.usage_hint)
             if value is not None or field.null_counts:
                 given[name] = [value] if isinstance(value, str) and field.kinds == {list} else value
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bh_client.errors import Error
 from bh_daemon import urls
 from bh_daemon.browser.evaluate import evaluate
 from bh_daemon.browser.frames import Frame
@@ -39,6 +40,12 @@ async def js(call: Call, expression: Text, *, target_id: str | None = None) -> A
     if frame is not None:
         await tab.until(lambda: frame.page_context)
     call.commit()
+    call.on_timeout = lambda: Error(
+        "wait_timeout",
+        f"js did not finish in {call.timeout:g} s. The page is {tab.loading.url[:300]}.",
+        "The script may await what never comes; if it is only slow, raise `timeout`. "
+        "Chrome also never sends a result of over 256 MiB.",
+    )
     try:
         if frame is None:
             return await evaluate(tab.session, expression)

@@ -22,6 +22,7 @@ class SocketPeer:
         self.scope = trio.CancelScope()
         self._sock = sock
         self._buffer = bytearray()
+        self._skipping = False
         self._sending = trio.Lock()
 
     def has_left(self) -> bool:
@@ -33,11 +34,20 @@ class SocketPeer:
         return False
 
     async def read_line(self) -> bytearray:
+        """Raises for a line that is too large. The next call skips what is left of it."""
+        try:
+            return await self._next_line()
+        except (Error, MemoryError):
+            self._skipping = True
+            raise
+
+    async def _next_line(self) -> bytearray:
         buffer, searched = self._buffer, 0
         while (end := buffer.find(b"\n", searched)) < 0:
+            if self._skipping:
+                buffer.clear()
             searched = len(buffer)
             if searched > MAX_REQUEST_BYTES:
-                buffer.clear()
                 raise Error("too_large", f"A request may have {MAX_REQUEST_BYTES >> 20} MiB at most.")
             await trio.lowlevel.wait_readable(self._sock)
             try:
@@ -48,11 +58,16 @@ class SocketPeer:
                 raise HungUp from None
             if not chunk and not buffer.strip():
                 raise HungUp
-            buffer += chunk or b"\n"
+            try:
+                buffer += chunk or b"\n"
+            except MemoryError:
+                self._buffer = bytearray(chunk)  # it may hold the line's end
+                raise
         if not searched and end + 1 < len(buffer):  # requests sent in bulk must not starve other callers
             await trio.lowlevel.checkpoint()
-        line = buffer[:end]
+        line = buffer[: 0 if self._skipping else end]
         del buffer[: end + 1]
+        self._skipping = False
         return line
 
     async def send(self, line: bytes) -> None:

@@ -63,14 +63,14 @@ class Server:
     async def _serve(self, sock: socket.socket) -> None:
         peer = SocketPeer(sock)
         with sock, peer.scope:
-            try:
-                while True:
+            while True:
+                try:
                     if (line := await peer.read_line()) and not line.isspace():
                         await self._answer(peer, line)
-            except HungUp:
-                pass
-            except Error as error:
-                await peer.send(jsonio.encode_line(error.to_reply()))
+                except HungUp:
+                    return
+                except (Error, MemoryError) as error:
+                    await peer.send(jsonio.encode_line(dispatch.failure(error)))
 
     async def _answer(self, peer: SocketPeer, line: bytearray) -> None:
         reply: Any

@@ -8,6 +8,10 @@ function plain() {
   const { toString, hasOwnProperty } = {};
   /** @type {any[]} */
   const path = [];
+  // An endless iterator, or parts shared many times over, would otherwise take the tab down.
+  const most = 1e7;
+  const tooMany = "The result holds over 10,000,000 values. Return a part of it.";
+  let values = 0;
   /** @param {any} node */
   const describe = (node) => {
     if (node.nodeType !== 1) return node.nodeValue ?? node.nodeName;
@@ -20,7 +24,13 @@ function plain() {
   /** @param {any} value */
   const itemsOf = (value) => {
     try {
-      return [...value];
+      if (value.length <= most) return [...value];
+      const items = [];
+      for (const item of value) {
+        if (items.length >= most) throw tooMany;
+        items[items.length] = item;
+      }
+      return items;
     } catch (error) {
       if (/is not iterable/.test(`${error}`)) return null;
       throw error;
@@ -28,6 +38,7 @@ function plain() {
   };
   /** @param {any} value @returns {any} */
   const convert = (value) => {
+    if (++values > most) throw tooMany;
     if (typeof value === "number") return value - value === 0 ? value : `${value}`;
     if (typeof value === "bigint") return `${value}`;
     if (typeof value === "symbol" || typeof value === "function") return value.toString();

@@ -1,0 +1,79 @@
+"""The limits that docs/calling.md states, tried on a daemon whose memory and processor time are capped."""
+
+import json
+import resource
+
+import pytest
+
+from bh_client.wire import MAX_REQUEST_BYTES
+from bh_daemon.ops.registry import MAX_NESTING
+
+MEBIBYTE = 1 << 20
+
+
+def cap(bh, mebibytes):
+    resource.prlimit(bh.pid(), resource.RLIMIT_DATA, (mebibytes * MEBIBYTE,) * 2)
+    resource.prlimit(bh.pid(), resource.RLIMIT_CPU, (20, 20))
+
+
+@pytest.fixture
+def bh(own_daemon):
+    caller = own_daemon.having(BH_TAB="mine")
+    caller("js", "1")
+    cap(caller, 700)
+    pid = caller.pid()
+    yield caller
+    assert caller("js", "6 * 7") == 42 and caller.pid() == pid
+
+
+def length_of(text):
+    return json.dumps({"expression": f"'{text}'.length", "timeout": 120}, ensure_ascii=False)
+
+
+def test_a_request_up_to_the_limit_works_in_any_script(bh):
+    characters = (MAX_REQUEST_BYTES - 10_000) // len("你".encode())
+    assert bh("js", stdin=length_of("你" * characters)) == characters
+    bh.fails("too_large", "js", stdin=length_of("x" * MAX_REQUEST_BYTES))
+
+
+@pytest.mark.parametrize("mebibytes", [20, 60], ids=["parsed", "received"])
+def test_a_request_that_memory_cannot_hold_fails_alone(bh, mebibytes):
+    cap(bh, 70)
+    bh.fails("too_large", "js", stdin=length_of("x" * mebibytes * MEBIBYTE))
+
+
+def test_nesting_in_a_field(bh):
+    def nested(depth):
+        return '{"a":' * depth + "1" + "}" * depth
+
+    assert "product" in bh("cdp-raw", "Browser.getVersion", nested(MAX_NESTING))
+    for depth in (MAX_NESTING + 1, 500, 20_000):
+        bh.fails("invalid_argument", "cdp-raw", "Browser.getVersion", nested(depth))
+
+
+def test_nesting_and_values_in_a_result(bh):
+    def wrapped(times, how):
+        return f"let a = 1; for (let n = 0; n < {times}; n++) a = {how}; a"
+
+    assert bh.text("js", wrapped(90, "[a]")).count("[") == 90
+    assert "nested" in bh.fails("js_error", "js", wrapped(91, "[a]"))["error"]
+    for endless in (wrapped(8, "Array(100).fill(a)"), "(function* () { for (;;) yield 1 })()"):
+        assert "10,000,000" in bh.fails("js_error", "js", endless, "--timeout", "100")["error"]
+
+
+def test_tens_of_thousands_of_arguments(bh):
+    assert bh("js", *["--expression=1"] * 30_000) == 1
+    bh.fails("invalid_argument", "js", "--timeout=9", *["1"] * 60_000)
+
+
+def test_the_events_and_requests_that_are_kept(bh, site):
+    bh("goto", site.page(""))
+    bh("js", "for (let n = 0; n < 1500; n++) console.log(n); console.log('x'.repeat(5e6))")
+    events = bh.ask({"meta": "drain_events", "params": {"tab": "mine", "max_events": 5000}})["events"]
+    logged = [event["params"] for event in events if event["method"] == "Runtime.consoleAPICalled"]
+    assert [params["args"][0]["value"] for params in logged[:-1]] == list(range(501, 1500))
+    assert logged[-1]["truncated"] and len(logged[-1]["args"][0]["value"]) == 2000
+
+    bh("js", "for (let n = 0; n < 1100; n++) await fetch('/favicon?n=' + n)", "--timeout", "120")
+    kept = bh.text("requests", limit=5000)
+    assert "n=1099" in kept and 'n=100"' in kept and 'n=98"' not in kept
