@@ -100,7 +100,7 @@ def main() -> None:
                 for row in survey(served[page], mode == "headed", options.only):
                     rows.append(row)
                     print(report.line(row), file=sys.stderr, flush=True)
-    notes = f"\n{METHOD}\n{left_out(rows)}\n{conditions(SECONDS)}\n"
+    notes = f"\n{report.beyond_twice(rows)}\n{METHOD}\n{left_out(rows)}\n{conditions(SECONDS)}\n"
     summary = report.table(report.worst_of_each(rows)) + notes
     (options.out / "width.md").write_text(summary, "utf-8")
     (options.out / "width-all.md").write_text(report.table(report.ranked(rows)) + notes, "utf-8")

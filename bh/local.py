@@ -1,5 +1,6 @@
 """Running the operations that belong to the caller's process, such as starting and stopping daemons."""
 
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -75,6 +76,8 @@ def run_skill(name: str, given: dict[str, Any], flags: list[str]) -> int:
 
 
 def run_command(command: str, arguments: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # for what `run` prints, as for every other command's output
     params = None
     if command == "skill":
         from bh.commands.skills import from_shell

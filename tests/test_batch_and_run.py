@@ -95,3 +95,8 @@ def test_run_refuses_no_script_and_half_of_one(bh):
         process.stdin.write(b"print('half')\n")
         process.stdin.flush()
         assert process.wait(60) == 2 and process.stdout.read() == b""
+
+
+def test_run_prints_utf_8_in_any_locale(bh):
+    ascii_only = bh.having(LC_ALL="C", PYTHONCOERCECLOCALE="0", PYTHONUTF8="0")
+    assert ascii_only.text("run", "--code", r"print('\u00e9')") == "é\n"

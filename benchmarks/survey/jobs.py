@@ -83,18 +83,17 @@ def saw(event: str) -> str:
 def navigating(page: Page) -> list[Job]:
     """These leave a new document, without the kit."""
     loaded = f"!window.old && document.readyState == 'complete' && location.href == '{page.url}'"
-    patient = {"timeout": 100}
     fresh = partial(Job, shows='"view"', ready="window.old = true", proof=loaded)
     return [
         fresh(
             "goto",
-            {"url": page.url, "wait": "load", **patient},
+            {"url": page.url, "wait": "load"},
             lambda tab: tab.load("Page.navigate", url=page.url),
             ab("open", page.url),
         ),
         fresh(
             "reload",
-            patient | {"wait_for": "#very-end"} if page.name == "huge" else {},
+            {"wait_for": "#very-end"} if page.name == "huge" else {},
             lambda tab: tab.load("Page.reload"),
             ab("reload"),
         ),

@@ -8,6 +8,30 @@ from html import escape
 from ..harness.table import show
 from .sides import BARE, CLI, DOOR_NAMES, PEER, SOCKET
 
+# Why an operation may cost over twice its bare calls.
+REASONS = {
+    "it works out roles, names, states and what tells namesakes apart, where the bare walk only reads text": (
+        *("snapshot", "snapshot, full", "find", "observe"),
+        *("click, and see", "fill-input, and see", "goto", "reload"),
+    ),
+    "it turns the page into Markdown": ("read",),
+    "a selector is sought in every shadow root, which takes a pass over the page (a ref does not), and its target is "
+    "checked for being enabled, still and uncovered": (
+        *("click", "hover", "fill-input", "fill-form", "check", "upload-file", "download", "table"),
+        "wait-for-element",
+    ),
+    "it chooses with a real key press, and reads the choice back": ("select-option",),
+    "it first asks the page what the input will reach": (
+        "press-key",
+        "type-text",
+        "mouse-down",
+        "mouse-up",
+        "mouse-move",
+    ),
+    "it moves through points between, a frame each, as drag libraries need": ("drag",),
+    "it waits for three still frames, to say how far things moved": ("scroll",),
+    "it readies the tab to report requests, dialogs and frames, and to draw in the background": ("new-tab",),
+}
 COLOURS = {"tiny": "#0072b2", "application": "#009e73", "huge": "#d55e00"}
 
 
@@ -58,6 +82,15 @@ def line(row: Row) -> str:
 
 def table(rows: Iterable[Row]) -> str:
     return "\n".join([HEAD, *map(line, rows)]) + "\n"
+
+
+def beyond_twice(rows: Iterable[Row]) -> str:
+    """The operations whose own cost is over twice their bare calls anywhere, by reason."""
+    over = {row.job for row in rows if row.against_bare > 2}
+    groups = {why: over.intersection(jobs) for why, jobs in REASONS.items()}
+    groups["**no reason is stated**"] = over.difference(*REASONS.values())
+    lines = [f"|{'; '.join(sorted(jobs))}|{why}|\n" for why, jobs in groups.items() if jobs]
+    return "|over twice the bare calls|why|\n|-|-|\n" + "".join(lines) if lines else ""
 
 
 def chart(rows: Sequence[Row]) -> str:

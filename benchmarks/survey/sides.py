@@ -28,6 +28,8 @@ from .pages import ADD_KIT
 CLI, SOCKET, PYTHON, MCP = DOOR_NAMES = ("CLI", "socket", "Python", "MCP")
 PEER, BARE = AgentBrowser.name, "bare CDP"
 
+PATIENT = {"timeout": 100}  # for the huge page, on a slow machine
+
 Ask = Callable[[str, dict[str, Any]], Any]
 
 
@@ -78,7 +80,7 @@ class Door(Side):
         self._fields: dict[str, Any] = {}
 
     def js(self, expression: str) -> Any:
-        return self._aside("js", {"expression": expression, "timeout": 100})
+        return self._aside("js", {"expression": expression, **PATIENT})
 
     def can(self, job: Job) -> bool:
         return self._takes(job.op)
@@ -86,6 +88,7 @@ class Door(Side):
     def prepare(self, job: Job) -> None:
         super().prepare(job)
         self._fields = {name: self._known(value) for name, value in job.fields.items()}
+        self._fields |= {} if is_local(job.op) else PATIENT
 
     def _known(self, value: Any) -> Any:
         if value == LAST_REQUEST:
@@ -115,7 +118,11 @@ class Peer(Side):
         return bool(job.peer)
 
     def do(self, job: Job) -> Any:
-        return [time.sleep(0.1) if command == PAUSE else self._tool(*command) for command in job.peer]
+        for command in job.peer:
+            if command == PAUSE:
+                time.sleep(0.1)
+            else:  # it passes an upload's path on to Chrome as it is
+                self._tool(*(str(self._tool.folder / word) if word in FILES else word for word in command))
 
 
 class Bare(Side):
