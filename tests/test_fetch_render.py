@@ -130,6 +130,17 @@ def test_each_wait_sees_late_content(fetcher, site, wait):
     assert fetcher("fetch", site.page(f"<p hidden></p><script>{script}</script>"), wait=wait)["content"] == "Arrived"
 
 
+def test_a_page_is_drawn_as_on_a_screen(fetcher, site):
+    frame = site.page("<button>Inside</button>", other_site=True)
+    html = f"""<body style="background: #f00"><p id=p>Waiting</p><iframe src={frame}></iframe><script>
+        const drawn = () => p.textContent = `${{innerWidth > 700}} ${{document.visibilityState}}`;
+        new IntersectionObserver(([seen]) => seen.isIntersecting && requestAnimationFrame(drawn)).observe(p)</script>"""
+    done = fetcher.run("fetch", site.page(html), site.page(html), want="content,screenshot,observation", concurrency=1)
+    for line in lines_of(done):
+        assert line["content"].startswith("true visible")
+        assert "Inside" in artifact(line, "observation")
+
+
 def test_a_wait_that_cannot_be_met_says_why(fetcher, site):
     url = site.page(f"<p hidden>Unseen</p><img src={site.hang('/picture')}>")
     fetcher.fails("invalid_argument", "fetch", url, wait="selector:p[[")

@@ -27,6 +27,7 @@ _MAYBE_MENU = (
 )
 _ABOVE_ALL = "h1, dialog, [role=dialog], [role=alertdialog], [role=alert]"
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight)-(?!default|none)([\w+#]+)")
+_MAY_HOLD_SECRET = re.compile("[=@%]|eyJ")
 _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -88,6 +89,8 @@ def _main_content(body: Element) -> Element:
     wanted = f"{_MAIN}, article, {_ABOVE_ALL}"
     has_title = any(main.select_one("h1") for main in mains)
     parts = [part for part in _outermost(body.select(wanted)) if not (has_title and part.tag == "h1")]
+    if len(parts) == 1:
+        return parts[0]
     content = Element("div")
     content.extend(parts)
     return content
@@ -138,12 +141,16 @@ def _tidy_links(body: Element, url: str, reveal: bool) -> None:
         del titled.attrs["title"]
 
     @cache
-    def absolute(link: str) -> str:
+    def resolved(link: str) -> str:
         try:
-            link = urljoin(url, link.strip())
+            return link if link.startswith(("https://", "http://")) else urljoin(url.partition("#")[0], link)
         except ValueError:
-            pass
-        return link if reveal else masking.mask(link)
+            return link
+
+    def absolute(link: str) -> str:
+        link, sign, fragment = link.strip().partition("#")
+        link = resolved(link) + sign + fragment
+        return link if reveal or not _MAY_HOLD_SECRET.search(link) else masking.mask(link)
 
     body.rewrite_links(absolute)
 
@@ -154,7 +161,12 @@ def _tidy_blocks(body: Element) -> None:
         if laid_out or table.attr("role") in ("presentation", "none"):  # a row of pipes cannot hold an article
             for part in [table, *table.select(":scope > *, :scope > * > tr, :scope > * > tr > *")]:
                 part.tag = "div"
-        elif caption := table.select_one(":scope > caption"):
+            continue
+        if table.select_one("[rowspan], [colspan]"):  # pipes cannot span, so it stays HTML: bare HTML
+            for part in [table, *table.select("*")]:
+                for name in set(part.attrs) - {"rowspan", "colspan", "href", "src", "alt"}:
+                    del part.attrs[name]
+        if caption := table.select_one(":scope > caption"):
             caption.tag = "p"
             table.insert_before(caption)
     for block in body.select("pre"):

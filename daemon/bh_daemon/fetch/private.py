@@ -12,6 +12,13 @@ from bh_daemon.endpoints.launch import Launch
 from bh_daemon.endpoints.source import Source
 
 _IDLE_SECONDS = 45
+FLAGS = (
+    "--no-proxy-server",  # each context is given its caller's
+    "--disable-extensions",
+    # Each context has a window, for which these would start renderers that nobody looks at.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,"
+    "SpareRendererForSitePerProcess,BackForwardCache,RenderDocument,PaintHolding,Translate",
+)
 
 
 class PrivateBrowser:
@@ -39,8 +46,7 @@ class PrivateBrowser:
     async def connect(self, env: Mapping[str, str]) -> Browser:
         async with self._ending:
             if self._link is None:
-                # No proxy of its own: each context is given its caller's.
-                launch = Launch.plan(env, self._profile, throwaway=True, headless=True, args=("--no-proxy-server",))
+                launch = Launch.plan(env, self._profile, throwaway=True, headless=True, args=FLAGS)
                 self._link = Link(self._nursery, Source(launch=launch))
         return await self._link.connect()
 

@@ -72,7 +72,10 @@ def _read(html: str, url: str, order: Order, whole: bool) -> Reading:
     reading = Reading(title=markdown.printable(" ".join(title.text.split())[:300]) if title else "")
     scripted = page.select_one(_SCRIPT) is not None
     body = markdown.visible_body(page)
-    words = " ".join(body.text.split(maxsplit=_WALL_CHARACTERS))
+    words = ""
+    for string in body.stripped_strings:
+        if len(words := f"{words} {' '.join(string.split())}") > _WALL_CHARACTERS:
+            break
     if len(words) < _WALL_CHARACTERS and _is_wall(page, reading.title, words):
         reading.kind = BOT_WALL
     elif len(words) < _SHELL_CHARACTERS:

@@ -36,7 +36,9 @@ async def render(job: Job, stage: Stage, seats: Seats) -> bool:
             since = Moment.now(tab)
             with job.phase("navigate"):
                 url = job.reply.url if job.reply and not job.order.repeatable else str(job.url.copy_with(userinfo=b""))
-                if stage.is_callers and "#" in url:  # or it might only scroll the page that is there
+                if (
+                    "#" in url and url.partition("#")[0] == tab.loading.url.partition("#")[0]
+                ):  # or it might only scroll the page that is there
                     await navigate(tab, "about:blank")
                 if await navigate(tab, url) or steering.met_file:
                     return False

@@ -1,5 +1,6 @@
 """The tabs that one call renders in."""
 
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -10,12 +11,11 @@ import trio
 from bh_client.errors import Error
 from bh_daemon.browser import storage
 from bh_daemon.browser.browser import Browser
-from bh_daemon.browser.navigate import navigate
 from bh_daemon.browser.seats import Seats
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json, gather
 
-_MOST_TABS = 6
+_MOST_TABS = min(max(2 * (os.cpu_count() or 1), 4), 8)
 _OPEN_SECONDS = 10
 _WIPE_SECONDS = 2
 _OWNER = "(fetch)"  # so that no caller borrows one of these for the user's
@@ -98,8 +98,7 @@ class Tabs:
         try:
             with trio.move_on_after(_WIPE_SECONDS), suppress(Error), stage.tab.until_dialog():
                 if not stage.tab.trouble:
-                    await _wipe(stage)
-                    fit = True
+                    fit = await _wipe(stage)
         finally:
             if not fit:
                 await _close(stage)
@@ -114,6 +113,7 @@ class Tabs:
                 no_downloads = {"behavior": "deny", "browserContextId": context}
                 browser.connection.notify("Browser.setDownloadBehavior", no_downloads)
                 login = where.login if browser.is_local else None
+                # Not a `hidden` target: it costs less, but gets no frames, so a page that waits for one stays empty.
                 stage = Stage(browser, await browser.open_tab(context), context, login)
             else:
                 stage = Stage(browser, await browser.open_tab(where))
@@ -123,13 +123,11 @@ class Tabs:
         raise Error("browser_disconnected", "The browser did not open a tab.")
 
 
-async def _wipe(stage: Stage) -> None:
+async def _wipe(stage: Stage) -> bool:
     tab = stage.tab
-    if stage.context:
-        for document in tab.frames.documents():
-            document.notify("forgetSession")
     origins = storage.visited(tab)
-    await navigate(tab, "about:blank")  # first, or the old page could store more
+    if not await (await tab.top()).call("endPage"):  # first, or the old page could store more
+        return False
     if stage.context:
         tab.traffic.origins.clear()
         clearing = [
@@ -137,6 +135,7 @@ async def _wipe(stage: Stage) -> None:
             for origin in origins
         ]
         await gather([*clearing, tab.session.post("Network.clearBrowserCookies")])
+    return True
 
 
 async def _close(stage: Stage) -> None:

@@ -16,13 +16,18 @@ api.localStorage = (origin, items) => {
   }
 };
 
-/** What a tab keeps from one page to the next, whatever its context holds. */
-api.forgetSession = () => {
-  const forget = () => {
-    window.name = "";
-    Storage.prototype.clear.call(sessionStorage);
-  };
-  // After the page's own listeners, which may store more.
-  for (const leaving of ["pagehide", "visibilitychange", "unload"]) addEventListener(leaving, forget);
-  forget();
+/** Stop the page for good, and drop what a tab keeps from one page to the next. It costs far less than leaving it. */
+api.endPage = async () => {
+  if (!(document instanceof HTMLDocument)) return false;
+  for (let round = 0; round < 2; round++) {
+    window.stop();
+    document.open(); // removes every listener and frame
+    document.close();
+    for (let id = setTimeout(() => {}); id > 0; id--) clearTimeout(id);
+    for (let id = requestAnimationFrame(() => {}); id > 0; id--) cancelAnimationFrame(id);
+    if (scriptsRun()) await pause(0); // the page hears of its requests' end, and may answer that
+  }
+  window.name = "";
+  if (origin !== "null") Storage.prototype.clear.call(sessionStorage);
+  return true;
 };
