@@ -286,3 +286,30 @@ def test_a_model_that_fails_does_not_hide_the_step_that_did(client, editor, oper
     operate.use(Status(400, "Out of credit."))
     error = failure("skill_step_failed", client.call, "notes/save", text="second", heal=True)
     assert error.details["step"] == 3 and "Out of credit." in error.message and path.read_bytes() == before
+
+
+def test_a_file_argument_is_the_callers_own_path(bh, client, site, monkeypatch):
+    (elsewhere := bh.cwd / "elsewhere").mkdir()
+    for folder in (bh.cwd, elsewhere):
+        (folder / "report.txt").write_text(folder.name)
+    client.goto(site.page("<input type=file aria-label=File>"))
+    client.upload_file("input", ["report.txt"])
+    client.js("document.querySelector('input').files[0].text()")
+    client.save_skill("files/whole", params={"file": "./report.txt"})
+    client.save_skill("files/part", params={"name": "report"})
+    monkeypatch.chdir(elsewhere)
+    assert client.call("files/whole", file="report.txt") == "elsewhere"
+    assert client.call("files/whole", file=str(bh.cwd / "report.txt")) == bh.cwd.name
+    assert "another folder" in failure("skill_step_failed", client.call, "files/part", name="elsewhere/report").message
+
+
+def test_the_table_of_the_main_content_is_the_result_and_one_expected_row_gives_its_shape(client, site):
+    def stock(request):
+        rows = f"<tr><th>Item<th>Shelf<tr><td>{request.path.partition('=')[2]}<td>top"
+        request.reply(f"<nav><table><tr><th>Menu<tr><td>Home</table></nav><main><table>{rows}</table></main>")
+
+    client.goto(site.route("/stock", stock) + "?item=lamp")
+    client.save_skill("shop/all", params={"item": "lamp"})
+    assert client.call("shop/all", item="rug") == [{"Item": "rug", "Shelf": "top"}]
+    client.save_skill("shop/some", params={"item": "lamp"}, expect={"what": "lamp", "where": "top"})
+    assert client.call("shop/some", item="rug") == [{"what": "rug", "where": "top"}]

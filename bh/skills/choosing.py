@@ -109,7 +109,7 @@ def _uses(entry: Entry, values: dict[str, str]) -> bool:
         return False
     texts = [str(value) for _, value in nodes(entry.fields)] + [f"{one.name} {one.context}" for one in entry.targets]
     texts += [unquote(texts[0]), unquote_plus(texts[0])]
-    found = any(value in text for value in values.values() for text in texts)
+    found = any(value.removeprefix("./") in text for value in values.values() for text in texts)
     return found or any(field.secret for field, _ in entry.typed)
 
 

@@ -1,5 +1,6 @@
 """Finding the examples of a skill's arguments in what was recorded, and putting slots in their place."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -65,6 +66,14 @@ class Marker:
 
     def words(self, text: str) -> str:
         return self.mark(text, lambda *_: ())
+
+    def file(self, path: str) -> str:
+        """The daemon recorded it as absolute. An argument that was all of it stays relative to whoever runs the skill."""
+        for name, value in self.values.items():
+            if os.path.abspath(os.path.expanduser(value)) == os.path.normpath(path):
+                return slot(name)
+        folder, file_name = os.path.split(path)
+        return literal(os.path.join(folder, "")) + self.mark(file_name, lambda *_: ("file",))
 
     def selector(self, text: str) -> str:
         if text.startswith(("text=", "label=")):

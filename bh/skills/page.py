@@ -63,7 +63,7 @@ class Page:
         holders = [one for value in sorted(values[:8], key=len)[-2:] for one in self._script("holders", value) or ()]
         for holder in sorted(holders[: 2 * _MAX_HOLDERS], key=lambda one: not one["selector"].startswith("table")):
             fields = {name: marker.selector(text) for name, text in holder.items()}
-            if holder["selector"].startswith("table") and isinstance(wanted, list):
+            if holder["selector"].startswith("table") and isinstance(wanted, list | dict):
                 whole = "{within} > {selector}"
                 yield Step("table", fields={"selector": whole.format(**fields)}), self._table(whole.format(**holder))
             else:
@@ -72,8 +72,9 @@ class Page:
     def reader(self, wanted: Any, marker: Marker) -> tuple[Step, Rule | str, Any] | None:
         """The step, the rule for its value, and its value now."""
         if wanted is None:
-            if rows := self._table(_TABLES):
-                return Step("table", fields={"selector": _TABLES}), "", rows
+            for selector in (_TABLES, f":is(main, [role=main]) :is({_TABLES})"):
+                if rows := self._table(selector):
+                    return Step("table", fields={"selector": selector}), "", rows
         else:
             for step, rows in self._sources(wanted, marker):
                 if not rows or (rule := self._rule(wanted, step, rows)) is None:
@@ -84,8 +85,9 @@ class Page:
 
     @staticmethod
     def _rule(wanted: Any, step: Step, rows: list[Any]) -> Rule | str | None:
-        if step.op == "table":
-            return matching.rule_for(wanted, rows)
+        if step.op == "table":  # an object is one of its rows
+            as_rows = matching.shaped([wanted], rows) if isinstance(wanted, dict) else None
+            return as_rows or matching.rule_for(wanted, rows)
         if isinstance(wanted, list):
             return matching.shaped(wanted, rows)
         rule = matching.shaped(wanted, rows[0]) if len(rows) == 1 else None

@@ -17,7 +17,8 @@ from bh_daemon.skills.template import each_string, literal, names_in
 REF = re.compile(r"\s*@?e\d+\s*")
 _AIMS = ("selector", "source", "target", "x", "y")
 _NOT_KEPT = (*_AIMS, "settle", "isolated", "activate", "json", "csv", "max_bytes", "offset")
-_TYPED = ("text", "option", "prompt_text", "files", "path")
+_TYPED = ("text", "option", "prompt_text")
+_FILES = ("files", "path")
 _UNNAMED_ROLES = ("generic", "", "none", "presentation")
 
 
@@ -108,6 +109,8 @@ def _field(name: str, value: Any, entry: Entry, marker: Marker) -> Any:
         return marker.url(value)
     if name == "expression":
         return marker.script(value)
+    if name in _FILES:
+        return each_string(value, marker.file)
     if name == "wait_for":
         return marker.selector(value)
     return each_string(value, marker.typed if name in _TYPED else marker.words if name == "url" else literal)
@@ -191,7 +194,7 @@ def describe(step: Step) -> str:
         named = f'{target.role} "{target.name}"' + f' in "{target.context}"' * bool(target.context)
         return named if target.name else target.selector
 
-    bare = (*_TYPED, "url", "value", "key", "selector", "expression")
+    bare = (*_TYPED, *_FILES, "url", "value", "key", "selector", "expression")
     values = [str(value) if name in bare else f"{name}={value}" for name, value in step.fields.items()]
     aims = [aim(target) for target in (step.target, step.onto) if target]
     line = " ".join([step.op, *aims, *(" ".join(value.split())[:160] for value in values)])

@@ -31,10 +31,17 @@ def _segment(value: str) -> str:
     return _path(value, keep="")
 
 
+def _file_name(value: str) -> str:
+    if "/" in value or value == "..":
+        raise ValueError("is part of a file's name, so it cannot name another folder")
+    return value
+
+
 _FILTERS: dict[str, Callable[[str], str]] = {
     "url": lambda value: quote(value, safe=""),
     "segment": _segment,
     "path": _path,
+    "file": _file_name,
     "number": _number,
     "sql": lambda value: value.replace("'", "''"),
     "quoted": lambda value: codec.dumps(value).decode()[1:-1],
