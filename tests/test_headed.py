@@ -129,6 +129,9 @@ def test_a_background_tab_renders_while_the_user_types(user, bh, site, isolated)
 
     at_once(lambda job: job(), [work, lambda: user.types("the quick brown fox jumps over the lazy dog " * 3)])
     assert user.js("blurs") == 0 and user.is_in_front()
+    assert len(bh("list-tabs")) == 2
+    bh("close-tab")
+    wait_until(lambda: len(user.chrome.pages()) == 1)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,9 @@ from bh_daemon.endpoints.discovery import Endpoint
 from bh_daemon.endpoints.handshake import is_local
 
 _IDLE_SECONDS = 60  # after which a driven tab may sleep like any other
+_PLACEHOLDER = "about:blank#bh"  # the front tab of an isolated window
 _INTERNAL = (
+    _PLACEHOLDER,
     "chrome://omnibox",
     "chrome-untrusted://",
     "devtools://",
@@ -114,8 +116,10 @@ class Browser:
     async def open_tab(self, context: str | None = None) -> Tab:
         """A blank tab, in the background."""
         params = {"url": "about:blank", "background": True} | ({"browserContextId": context} if context else {})
-        if context and self.headed:  # it needs a window of its own, which would cover the user's
-            params |= {"newWindow": True, "windowState": "minimized"}
+        if context and self.headed and context not in [info.get("browserContextId") for info in self.targets.values()]:
+            # It needs a window of its own, which would cover the user's. A dialog in a window's front tab raises it.
+            window = {"url": _PLACEHOLDER, "newWindow": True, "windowState": "minimized"}
+            await self.connection.post("Target.createTarget", params | window)
         target_id = (await self.connection.post("Target.createTarget", params))["targetId"]
         await self.until(lambda: target_id in self.targets)
         return self.tab(target_id)

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from bh_daemon import folders
-from bh_daemon.browser.browser import Browser
+from bh_daemon.browser.browser import Browser, is_tab
 from bh_daemon.cdp.connection import Json
 
 UNNAMED = ""  # the seat of a caller that gives no `tab`
@@ -60,7 +60,7 @@ class Seats:
     def _forget(self, browser: Browser, closed: Json) -> None:
         self._saved.owners.pop(closed["targetId"], None)
         if (context := closed.get("browserContextId")) in self._saved.contexts:
-            pages = (info for info in browser.targets.values() if info["type"] == "page")
+            pages = (info for info in browser.targets.values() if is_tab(info))
             if closed["type"] == "page" and all(info.get("browserContextId") != context for info in pages):
                 self._saved.contexts.remove(context)
                 browser.connection.notify("Target.disposeBrowserContext", {"browserContextId": context})
