@@ -14,6 +14,7 @@ from .harness import (
     AgentBrowser,
     Bh,
     Case,
+    Failed,
     Table,
     at_most,
     better_by,
@@ -82,20 +83,37 @@ def compare(table: Table, page: str, ours: Server, theirs: Server) -> None:
     table.add(f"{page}: a full snapshot through MCP", times, "ms", better_by(2))
 
     (ref,) = re.findall(r'button "Step".*? (e\d+)', looks["bh"]())
-    (uid,) = re.findall(r'uid=(\S+) button "Step"', looks[PEER]())
-    clicks = {
-        "bh": landing(partial(ours, "click", selector=ref), partial(ours, "js", expression="presses")),
-        PEER: landing(partial(theirs, "click", uid=uid), partial(theirs, "evaluate_script", function="() => presses")),
+    try:
+        (uid,) = re.findall(r'uid=(\S+) button "Step"', looks[PEER]())
+    except Failed as failure:
+        machine.say(f"{PEER} can click nothing without a snapshot: {failure}")
+        return
+    # By default bh's click reads the page again to say what changed, and the peer's does not.
+    ways = {
+        "a click through MCP, each with its defaults": ({}, {}),
+        "a click through MCP, neither showing the result": ({"settle": False}, {}),
+        "a click through MCP, both showing the result": ({}, {"includeSnapshot": True}),
     }
-    table.add(f"{page}: a click through MCP", medians(clicks), "ms", better_by(2))
+    our_count = partial(ours, "js", expression="presses")
+    their_count = partial(theirs, "evaluate_script", function="() => presses")
+    for way, (our_fields, their_fields) in ways.items():
+        clicks = {
+            "bh": landing(partial(ours, "click", selector=ref, **our_fields), our_count),
+            PEER: landing(partial(theirs, "click", uid=uid, **their_fields), their_count),
+        }
+        table.add(f"{page}: {way}", medians(clicks), "ms", better_by(2))
 
 
 def landing(click: partial[str], read_presses: partial[str]) -> Case:
     """A click that counts only if the page got it, once."""
-    counts = [0]
+
+    def presses() -> int:
+        return int(re.findall(r"\d+", read_presses())[-1])
+
+    counts = [presses()]
 
     def landed(_: str) -> bool:
-        counts.append(int(re.findall(r"\d+", read_presses())[-1]))
+        counts.append(presses())
         return counts[-1] == counts[-2] + 1
 
     return Case(click, landed)

@@ -29,6 +29,8 @@ MODES = ("headless", "headed")
 METHOD = f"""\
 Times are in milliseconds. The CLI and {PEER} are whole processes; the other doors and the bare calls are on open
 connections. Rows are ranked by the distance from the peer or, where it has no such feature, from the bare calls.
+The pages are a heading alone, a table in {pages.APPLICATION}, and Python's library reference as one page.
+For what bh answers from its own logs, the bare call is one round trip; for `http-get`, it is one request by httpx2.
 Actions have `settle` off, as the peer does no more; "and see" is bh's default, against an action and a snapshot.
 A call that takes over {SLOW_SECONDS:g} s is timed through the CLI alone.
 On the huge page, nothing is printed to PDF, and the peer takes no snapshot.

@@ -45,6 +45,13 @@ def _run(argv: list[str]) -> int:
 
         write(1, codec.line(from_shell(arguments)))
         return 0
+    if command in ("daemon-alive", "list-daemons") and not arguments:
+        from bh import status
+        from bh.api import Client
+
+        fields, ask = read_fields([])[0], getattr(status, command.replace("-", "_"))
+        write(1, codec.line(Client().call(command, **fields) if fields else ask()))
+        return 0
     if is_local(command) and "/" not in command:
         from bh.local import run_command
 

@@ -34,7 +34,7 @@ class Job:
     fields: dict[str, Any] = field(default_factory=dict)
     bare: Callable[[BareTab], Any] | None = None
     peer: Sequence[Sequence[str]] = ()  # agent-browser's commands
-    shows: str = ""  # what bh's answer must hold
+    shows: str = ""  # a pattern that bh's answer must hold
     proof: str = ""  # JavaScript that must be true afterwards, whoever did the job
     ready: str = ""  # JavaScript to run before
     before: "Job | None" = None
@@ -113,7 +113,7 @@ def seeing(page: Page) -> list[Job]:
         Job("snapshot", {"full": True}, walk, whole, page.last_words, variant="full"),
         Job("find", {"query": "Quokka"}, walk, shows="button"),
         Job("observe", {}, walk, shows="Quokka"),
-        Job("read", {}, lambda tab: tab.js("document.body.outerHTML"), ab("read"), " "),
+        Job("read", {}, lambda tab: tab.js("document.body.outerHTML"), ab("read"), "tiny page|customer|Python"),
         Job("table", {"selector": "#kit-table"}, lambda tab: tab.on("#kit-table", rows), shows="Wombat"),
         Job("screenshot", {}, lambda tab: tab.save("Page.captureScreenshot", **shot), ab("screenshot"), ".png"),
     ]
@@ -392,7 +392,7 @@ def of_the_browser(page: Page) -> list[Job]:
             "iframe-target",
             {"url_substr": page.asset},
             lambda tab: tab.call("Page.getFrameTree"),
-            shows='"',
+            shows="[0-9A-F]{32}",
             ready=framed,
         ),
         replace(new, after=close),
@@ -416,8 +416,8 @@ def without_a_page() -> list[Job]:
         Job("install-skill", shows="installed"),
         Job("completion", {"shell": "bash"}, shows="complete"),
         Job("notes", {"action": "list"}, shows="sphinx"),
-        Job("skill", {"action": "list"}, shows="["),
-        Job("list-local-profiles", shows="["),
+        Job("skill", {"action": "list"}, shows=r"^\["),
+        Job("list-local-profiles", shows=r"^\["),
     ]
 
 

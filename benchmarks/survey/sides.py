@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -102,9 +103,8 @@ class Door(Side):
         self._aside(job.op, self._fields)
 
     def is_right(self, job: Job, answer: Any) -> bool:
-        # The CLI and MCP give JSON as text.
-        shown = job.shows in json.dumps(answer) or job.shows in str(answer)
-        return super().is_right(job, answer) and shown
+        text = answer if isinstance(answer, str) else json.dumps(answer)
+        return super().is_right(job, answer) and re.search(job.shows, text) is not None
 
 
 class Peer(Side):

@@ -4,9 +4,9 @@ import os
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
+from bh import status
 from bh.local import Caller
 from bh_client import __version__, paths, spawn, wire
 from bh_client.errors import Error
@@ -17,10 +17,6 @@ operation = family("Daemon")
 
 def _named(caller: Caller, name: str | None) -> str:
     return caller.daemon_name if name is None else paths.daemon_name(name)
-
-
-def _ping(name: str, patience: float) -> dict[str, Any] | None:
-    return wire.ask(name, {"meta": "ping"}, min(patience, 10))
 
 
 @operation(timeout=30, changes=True)
@@ -36,7 +32,7 @@ def ensure_daemon(
     $ bh ensure-daemon --wait 60
     """
     name = _named(caller, name)
-    running = _ping(name, caller.timeout) is not None
+    running = status.daemon_alive(name, caller.timeout)["alive"]
     with closing(wire.Connection(name, env)) as connection:
         params, variables = {"timeout": wait or caller.timeout_given}, os.environ | (env or {})
         if variables.get("BU_BROWSER_ID", "").strip():
@@ -56,8 +52,7 @@ def daemon_alive(caller: Caller, name: str | None = None) -> dict[str, Any]:
 
     $ bh daemon-alive
     """
-    name = _named(caller, name)
-    return {"alive": _ping(name, caller.timeout) is not None, "name": name}
+    return status.daemon_alive(_named(caller, name), caller.timeout)
 
 
 @operation(changes=True)
@@ -93,16 +88,7 @@ def list_daemons(caller: Caller) -> list[dict[str, Any]]:
 
     $ bh list-daemons
     """
-    found = []
-    for path in sorted(Path(paths.runtime_dir()).glob("bu-*.sock")):
-        name = path.stem.removeprefix("bu-")
-        try:
-            if reply := _ping(name, min(caller.timeout, 3)):
-                found.append({"name": name} | {key: value for key, value in reply.items() if key != "pong"})
-        except Error as error:
-            if error.code == "daemon_unresponsive":  # any other is not ours to list
-                found.append({"name": name, "error": error.message})
-    return found
+    return status.list_daemons(caller.timeout)
 
 
 @operation()
