@@ -7,6 +7,7 @@ to the next request, less that of the same click sent straight to the daemon jus
 """
 
 import json
+import os
 import statistics
 import time
 from contextlib import ExitStack
@@ -65,9 +66,12 @@ def walk(table: Table, api: str) -> None:
         model.decide, model.on_reply = decide, note_reply
         env = bh.env | {name: value for name, value in model.env(api).items() if value}
         fields = {"task": "Read the book.", "url": start, "max_steps": STEPS + 1, "secrets": {"word": SECRET}}
+        cpu_before = os.times().children_user + os.times().children_system
         usage = json.loads(run_process([bh.program, "operate"], json.dumps(fields), env, bh.folder, 600))["usage"]
+        cpu_seconds = os.times().children_user + os.times().children_system - cpu_before
     site.close()
     table.add(f"{api}: overhead of a step", {"bh": statistics.median(overheads)}, "ms", limit(50, "ms"))
+    table.add(f"{api}: CPU time of `operate` a step, its start included", {"bh": 1000 * cpu_seconds / STEPS}, "ms")
     early, late = max(sizes[:50]), max(sizes[50:])
     table.add(f"{api}: the largest request of steps 1 to 50", {"bh": early / 1000}, "KB")
     table.add(f"{api}: that of steps 51 to {STEPS}, against it", {"bh": late / early}, "×", limit(1.1, "×"))
