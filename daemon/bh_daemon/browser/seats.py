@@ -61,7 +61,7 @@ class Seats:
         self._saved.owners.pop(closed["targetId"], None)
         if (context := closed.get("browserContextId")) in self._saved.contexts:
             pages = (info for info in browser.targets.values() if is_tab(info))
-            if closed["type"] == "page" and all(info.get("browserContextId") != context for info in pages):
+            if all(info.get("browserContextId") != context for info in pages):
                 self._saved.contexts.remove(context)
                 browser.connection.notify("Target.disposeBrowserContext", {"browserContextId": context})
 
