@@ -61,19 +61,20 @@ def survey(page: pages.Page, headed: bool, only: list[str]) -> Iterator[report.R
         for job in [goto, *(job for job in rest if not only or job.op in only)]:
             times = measure(job, sides)
             yield report.Row(job.name, page.name, headed, times)
-            bare_pages = [CLI, *RIVALS] if job.op in ("goto", "reload") else []
-            for name in dict.fromkeys([*bare_pages, *(name for name in RIVALS if math.isnan(times.get(name, 0)))]):
+            for name in [CLI, *(sides.keys() & RIVALS)]:
+                stuck = name in RIVALS and math.isnan(times.get(name, 0))
                 try:
-                    if name in RIVALS and math.isnan(times.get(name, 0)):
+                    if stuck:
                         lives[name].close()
                         sides[name] = lives[name].enter_context(RIVALS[name](headed))
                         sides[name].do(goto)
-                    if name in sides:
+                    if stuck or job.op in ("goto", "reload"):
                         sides[name].add_kit()
                 except Failed as failure:
-                    if name == CLI:
-                        raise
                     machine.say(f"{name} cannot open this page, and is left out: {failure}")
+                    if name == CLI:
+                        yield report.Row("all that follows", page.name, headed, {CLI: math.nan})
+                        return
                     lives[name].close()
                     del sides[name]
 
