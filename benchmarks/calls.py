@@ -51,10 +51,14 @@ def warm(table: Table) -> None:
 
         ways = {
             "arguments": partial(bh, "js", SUM),
+            "flags": partial(bh, "js", "--expression", SUM, "--timeout", "5"),
             "JSON on stdin": partial(bh, "js", stdin=json.dumps({"expression": SUM})),
+            "the Python API": partial(python, "-c", f"import bh; print(bh.connect().js({SUM!r}))"),
             "`python -m bh`": partial(python, "-m", "bh", "js", SUM),
         }
         peers = {"bare Python": Case(partial(python, "-c", "pass"), equals(""))}
+        (bh.folder / "empty.py").touch()  # `-m` has a cost of its own, before any of bh runs
+        peers["`python -m` of an empty file"] = Case(partial(python, "-m", "empty"), equals(""))
         for tool in (bh, harness, playwright, agent_browser):
             tool.js(SUM)
         for tool in (harness, playwright, agent_browser):

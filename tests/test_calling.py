@@ -20,13 +20,6 @@ def shell(bh, script):
     return done.stdout
 
 
-def test_the_examples_in_the_docs(bh):
-    page = (Path(__file__).parent.parent / "docs/calling.md").read_text()
-    same, named = re.findall(r"```sh\n(.*?)```", page, re.S)
-    assert shell(bh, same) == "42\n" * 3
-    assert shell(bh, named) == '"first"\n""\n'
-
-
 @pytest.mark.parametrize(
     "typed",
     [

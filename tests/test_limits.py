@@ -1,4 +1,4 @@
-"""The limits that docs/calling.md states, tried on a daemon whose memory and processor time are capped."""
+"""The limits that the manual states for any call, tried on a daemon whose memory and processor time are capped."""
 
 import json
 import resource
