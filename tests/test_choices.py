@@ -75,10 +75,16 @@ DROPDOWNS = {
         "<input id=box role=combobox aria-controls=list readonly>",
         "box.onmousedown = () => open(lands); const take = (name) => box.value = name",
     ),
+    "a box whose input is a speck": DROPDOWN
+    % (
+        '<span id=face>Pick <input id=box role=combobox readonly style="position: relative; left: -99px; scale: .01"></span>',
+        "face.onclick = () => open(lands); const take = (name) => shown.textContent = name",
+    ),
     "a search box that shows its value beside it": DROPDOWN
     % (
         "<input id=box role=combobox aria-expanded=false>",
         """box.onclick = () => open(["Norway"]); box.oninput = () => open(lands.filter((n) => n.includes(box.value)));
+        box.onblur = () => { box.value = ""; close() };
         const take = (name) => { box.value = ""; shown.textContent = name }""",
     ),
 }
@@ -92,6 +98,7 @@ def test_an_aria_dropdown(client, show, html):
     assert client.js("[picked, box.value, box.ariaExpanded]") == [None, "", "false"]
     assert client.select_option("#box", "Japan")["value"] == "Japan"
     assert client.js("[picked, clicks.includes('decoy')]") == ["Japan", False]
+    assert client.fill_form({"#box": "Nepal"})["values"] == {"#box": "Nepal"} and client.js("picked") == "Nepal"
     client.js("deaf = true")
     with refused("value_mismatch"):
         client.select_option("#box", "Norway")

@@ -31,6 +31,8 @@ AWKWARD = {
     "taller than the screen": '<div id=go style="height: 5000px">Go</div>',
     "a card with a button at its centre": """<div id=go style="display: grid; place-items: center; height: 200px">
         <button id=other>Delete</button></div>""",
+    "in an image map": """<img src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>" width=400 height=99
+        usemap=#m><map name=m><area id=go shape=circle coords=330,30,9 href=#x><area id=rest shape=default href=#y>""",
     "in SVG": "<svg><circle id=go cx=50 cy=50 r=20 /></svg>",
     "pulsing for ever": f"<style>@keyframes p {{ to {{ scale: 1.3 }} }} #go {{ animation: p 1s infinite }}</style>{GO}",
     "animated by the scroll": f"""<style>@keyframes p {{ from {{ translate: 0 20px }} }}

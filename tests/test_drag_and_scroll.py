@@ -64,6 +64,14 @@ def test_the_mouse_by_hand_moves_a_slider(client, show):
         client.mouse_down(5)
 
 
+def test_the_mouse_by_hand_carries_an_html_drag(client, show):
+    show(BOXES % ("draggable=true", gap(50)) + NATIVE)
+    client.mouse_down(50, 30)
+    client.mouse_move(50, 100)
+    client.mouse_up(50, 150)
+    assert client.js("clicks") == ["cargo", "end"]
+
+
 def moved(result):
     return result["dx"], result["dy"]
 
@@ -92,7 +100,7 @@ def test_the_page_scrolls_and_says_how_far(bh, client, show):
 def test_an_application_whose_pane_scrolls_and_loads_more(client, show):
     show(f"""<body style="margin: 0; height: 100vh; display: flex; overflow: hidden"><nav>Menu</nav>
         <main id=pane style="flex: 1; overflow: auto; scroll-behavior: smooth"
-        onscroll="append(Object.assign(document.createElement('p'), {{textContent: 'More'}}))">{gap(1500)}""")
+        onscroll="this.append(Object.assign(document.createElement('p'), {{textContent: 'More'}}))">{gap(1500)}""")
     result = client.scroll(5000)
     assert 0 < result["dy"] == round(client.js("pane.scrollTop")) and "More" in result["changes"]
 

@@ -62,6 +62,7 @@ def test_a_real_editor_holds_the_new_text(client, widget, name, selector):
 
 TYPES = {
     "<input value=old>": f"  a <b> 'c' \\ 你好 {FAMILY}",
+    "<input readonly onfocus='readOnly = false'>": "let in",
     "<input type=email value=a@b.c>": "ada@example.com",
     "<input type=number value=7>": "-12.5",
     "<input type=date value=2020-02-02>": "2027-01-31",
@@ -88,7 +89,7 @@ def test_each_type_of_field(client, show):
     for selector, text in {"[type=month]": "January", "[type=range]": "170", "[type=number]": "many"}.items():
         with refused("value_mismatch"):
             client.fill_input(selector, text)
-    assert client.js("[f6.heard, f8.heard]") == ["2027-01", "70"]
+    assert client.js("[f7.heard, f9.heard]") == ["2027-01", "70"]
 
 
 def test_plain_editable_content_also_in_a_frame(client, show, site):

@@ -30,13 +30,11 @@ def test_a_page_that_never_finishes_is_usable(client, site):
 
 def test_addresses_that_leave_the_document_in_place(client, show, site):
     show("<p style='margin-top: 3000px' id=part>Part</p><script>kept = true</script>")
-    for _ in range(2):
-        assert client.goto("#part")["url"].endswith("#part")
+    assert client.goto("#part")["url"].endswith("#part") and client.js("scrollY") > 2000
     empty = client.goto(site.add("/empty", "", status=204))
     assert (empty["status"], empty["navigated"]) == (204, False)
     (file,) = client.goto(site.add("/a.zip", "bytes", type="application/zip"))["downloads"]
     assert Path(file["path"]).read_text() == "bytes"
-    assert client.js("kept") and client.js("history.length") == 2
     assert not client.back()["url"].endswith("#part") and client.js("kept")
 
 

@@ -59,6 +59,7 @@ class Tab:
         self.last_tick = 0.0  # when an interval timer last ran
         self.pointer = (0.0, 0.0)
         self.buttons_down = 0
+        self.carried: Json | None = None  # the data of an HTML drag that is under way
         self.awake = False
         self.has_answered = False  # since it was attached
         self._connection = connection

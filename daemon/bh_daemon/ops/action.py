@@ -9,7 +9,7 @@ import trio
 
 from bh_client.errors import Error
 from bh_daemon import masking
-from bh_daemon.browser import mouse, refs, scripts, selectors
+from bh_daemon.browser import mouse, printing, refs, scripts, selectors
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.frames import Document, DocumentGone, Session
 from bh_daemon.browser.locate import Search, Target
@@ -161,6 +161,9 @@ class Action:
         if method == "Runtime.bindingCalled" and params["name"] == scripts.BINDING:
             if params["payload"] in ("pressed", "landed", "missed"):
                 self._press = params["payload"]
+            elif params["payload"] == "print" and (browser := self.call.daemon.link.browser):
+                self.effects["note"] = "The page asked to print: `bh print-pdf` saves it."
+                browser.nursery.start_soon(printing.cancel_preview, browser, set(browser.targets))
         elif method == "Page.fileChooserOpened":
             self.chooser = session, params
 

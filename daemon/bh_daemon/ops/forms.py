@@ -105,7 +105,7 @@ async def fill_form(
         try:
             for selector, value in fields.items():
                 given = value if isinstance(value, str | bool | list) else str(value)
-                entries[selector] = await enter(action, selector, given, last=False)
+                entries[selector] = await _keeping(await enter(action, selector, given, last=False))
             # Read at the end, since one field may reset another; and after what they set going.
             if action.tab.traffic.awaited(action.since.mark):
                 await settle_page(action.tab, action.since, call.deadline)
@@ -120,6 +120,17 @@ async def fill_form(
         else:
             action.effects["values"] = held
     return action.effects
+
+
+async def _keeping(entry: Entry) -> Entry:
+    """Some boxes that suggest keep what is typed. Others drop it as the focus leaves, and need an option chosen."""
+    target = entry.target
+    if target.about["role"] != "combobox" or target.found.get("entry") != "input" or not entry.wanted:
+        return entry
+    state = await target.call("readAfterBlur")
+    if state is None or entry.accepts(state):
+        return entry
+    return await choices.select(entry.action, target, [str(entry.wanted)], last=False)
 
 
 async def _submit(action: Action, button: str | None, last: Entry) -> None:

@@ -11,6 +11,7 @@ from bh_client.errors import Error
 from bh_daemon.browser import mouse
 from bh_daemon.browser.frames import Document, DocumentGone
 from bh_daemon.browser.mouse import Button, Point
+from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json, gather
 from bh_daemon.ops.action import Action, acting, operation
 from bh_daemon.ops.call import Call
@@ -96,6 +97,17 @@ async def hover(
     return action.effects
 
 
+async def _move_to(tab: Tab, point: Point, held: Button | None = None) -> None:
+    if tab.buttons_down and tab.carried is None:
+        with mouse.catching_drags(tab):
+            await mouse.carry(tab, point, held)
+            with suppress(DocumentGone):
+                await (await tab.top()).call("nextFrame")  # the word of a drag can trail the move's answer
+        if tab.carried is None:
+            return
+    await mouse.carry(tab, point, held)
+
+
 @operation(agent=False)
 async def mouse_move(
     call: Call, x: Pixels, y: Pixels, *, button: Button | None = None, settle: bool = True, wait_for: str | None = None
@@ -108,7 +120,7 @@ async def mouse_move(
     """
     async with acting(call, settle, wait_for) as action:
         await action.begin_untargeted()
-        await mouse.move(action.tab, (x, y), held=button)
+        await _move_to(action.tab, (x, y), button)
     return action.effects
 
 
@@ -117,9 +129,14 @@ async def _half_click(
 ) -> Json:
     async with acting(call, settle, wait_for) as action:
         tab = action.tab
-        await (_begin_at(action, point or tab.pointer) if down else action.begin_untargeted())
-        moves = [mouse.move(tab, point)] if point else []
-        await gather([*moves, (mouse.press if down else mouse.release)(tab, button)])
+        if down:
+            await _begin_at(action, point or tab.pointer)
+            await gather([mouse.move(tab, point or tab.pointer), mouse.press(tab, button)])
+        else:
+            await action.begin_untargeted()
+            if point:
+                await _move_to(tab, point)
+            await gather(mouse.let_go(tab, button))
     return action.effects
 
 

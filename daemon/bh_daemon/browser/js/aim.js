@@ -53,10 +53,17 @@ function hitAt(x, y) {
   return text ? parentOf(text) : hit;
 }
 
+/** What is drawn for a dropdown whose own input is a mere speck. @param {El} el */
+function boxAround(el) {
+  const isSpeck = (/** @type {El} */ each) => each.getBoundingClientRect().width < 4;
+  return el.matches("input[role=combobox]") && isSpeck(el) ? (wrappersOf(el).find((up) => !isSpeck(up)) ?? null) : null;
+}
+
 /** 2 if a click on `hit` is one on `el`; 1 if it may be one on a control inside it instead. @param {El} el @param {El | null} hit @param {Want} want */
 function reach(el, hit, want) {
   if (!hit) return 0;
-  const owner = closest(hit, (each) => each === el || (each.localName === "label" && each.control === el));
+  const box = boxAround(el);
+  const owner = closest(hit, (each) => each === el || each === box || (each.localName === "label" && each.control === el));
   if (owner) return closest(hit, (each) => each === owner || isControl(each)) === owner ? 2 : 1;
   if (want.through || (isInside(el, hit) && PRESSABLE_ROLES.has(roleOf(hit)))) return 1;
   if (el.localName === "label" && hit === el.control) return 2;
@@ -66,12 +73,23 @@ function reach(el, hit, want) {
   return snug && hit.offsetHeight <= wrapper.offsetHeight ? 1 : 0;
 }
 
+/** The box around a part of an image map. @param {El} area @param {El} image */
+function boxOfArea(area, image) {
+  const box = image.getBoundingClientRect();
+  const numbers = (String(area.coords).match(/-?[\d.]+/g) ?? []).map(Number);
+  const [x, y, radius] = numbers;
+  const corners = numbers.length === 3 ? [x - radius, y - radius, x + radius, y + radius] : numbers;
+  const [xs, ys] = [0, 1].map((axis) => corners.filter((_, index) => index % 2 === axis));
+  const [left, top] = [Math.min(...xs), Math.min(...ys)];
+  return ys.length ? new DOMRect(box.left + left, box.top + top, Math.max(...xs) - left, Math.max(...ys) - top) : box;
+}
+
 /** @param {El} el @param {El} surface @param {Want} want */
 function findPoint(el, surface, want) {
   /** @type {{x?: number, y?: number, cover?: El | null}} */
   let best = {};
   const area = visibleArea();
-  for (const box of boxesOf(surface).slice(0, 8)) {
+  for (const box of el.localName === "area" ? [boxOfArea(el, surface)] : boxesOf(surface).slice(0, 8)) {
     const [left, top] = [Math.max(box.left, area.left), Math.max(box.top, area.top)];
     const [across, down] = [Math.min(box.right, area.right) - left, Math.min(box.bottom, area.bottom) - top];
     for (const [u, v] of across >= 1 && down >= 1 ? POINTS : []) {
@@ -155,6 +173,8 @@ async function aim(found, want) {
   if (toggles) want = { ...want, field: false, guard: true };
   const control = el.localName === "label" ? (el.control ?? el) : (closest(el, isControl) ?? el);
   if (want.enabled && isDisabled(control)) return { ...answer, wait: "disabled" };
+  // A common way to keep the browser's autofill out of a field.
+  if (want.edit && /readonly/i.test(el.getAttribute("onfocus") ?? "")) el.focus({ preventScroll: true });
   const unusable = want.edit && answer.about.control === "other" ? whyNotEditable(el) : null;
   if (unusable && isVisible(el)) return unusable;
   if (want.first) arm();
@@ -167,7 +187,7 @@ async function aim(found, want) {
   if (isSliding(surface)) return { ...answer, wait: "moving" };
 
   // A styled checkbox is often clipped or set off screen, and then its label takes the click.
-  const point = bringIntoReach(el, [...new Set([surface, ...standInLabels(el)])], want);
+  const point = bringIntoReach(el, [...new Set([surface, ...standInLabels(el), boxAround(el) ?? surface])], want);
   if (!point.surface) return { ...answer, wait: point.cover ? "covered" : "outside", cover: point.cover && describeCover(point.cover, el) };
   const { x, y, scrolled } = point;
   // A script can move it too, and the page answers a scroll only in its next frame.

@@ -113,6 +113,12 @@ api.focus = (/** @type {number} */ id) => {
   return null;
 };
 
+api.readAfterBlur = async (/** @type {number} */ id) => {
+  nodeOf(id).blur();
+  await nextFrame();
+  return readField(nodeOf(id));
+};
+
 /** Dates, colours and ranges have no text to type over. @param {number} id @param {string} text */
 api.setPicked = (id, text) => {
   const el = nodeOf(id);

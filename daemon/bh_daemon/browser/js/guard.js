@@ -86,7 +86,10 @@ api.watchForDrop = () => {
   for (const root of everyRoot()) changes.observe(root, { subtree: true, childList: true });
   guarding.signal.onabort = () => changes.disconnect();
 };
-api.wasDropped = () => dropped;
+api.wasDropped = async () => {
+  if (!dropped) await nextFrame();
+  return dropped;
+};
 
 api.isHovered = () => expected.isHovered();
 api.pointerArrived = () => expected.arrived || expected.isHovered();

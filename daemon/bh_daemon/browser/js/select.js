@@ -132,6 +132,7 @@ const standInLabels = (el) => (/^(checkbox|radio|file)$/.test(el.type) ? labelsO
 /** What the user would click for this element: itself, or the label of a hidden checkbox. @param {El} el */
 function surfaceOf(el) {
   if (isVisible(el)) return el;
+  if (el.localName === "area") return all(/** @type {Root} */ (el.getRootNode()), "img[usemap]").find((img) => img.useMap === `#${el.closest("map")?.name}` && isVisible(img)) ?? null;
   if (el.localName === "input") return standInLabels(el)[0] ?? null;
   // The textarea that a drawn editor has replaced.
   const editor = el.localName === "textarea" ? /** @type {El | null} */ (el.nextElementSibling) : null;

@@ -29,6 +29,7 @@ function arm() {
     before.touched = true;
     before.download ||= event.type === "click" && event.composedPath().some((/** @type {any} */ el) => el.matches?.("a[download][href]"));
   };
+  addEventListener("beforeprint", () => report("print"), { signal: listening.signal });
   for (const type of ["pointermove", "pointerdown", "click", "keydown", "input", "scroll"]) {
     addEventListener(type, note, { capture: true, passive: true, signal: listening.signal });
   }
