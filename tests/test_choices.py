@@ -42,7 +42,8 @@ def test_a_multiple_select_holds_just_the_options_named(bh, visit, site):
 def test_a_select_that_the_page_puts_back_or_fills_late(client, show, site):
     site.add("/towns", "<option>Oslo<option>Bergen", delay=0.3)
     show(f"""<select id=stuck onchange="value = ''">{OPTIONS}</select><select id=town></select>
-        <select id=land onchange="fetch('/towns').then(r => r.text()).then(t => town.innerHTML = t)">{OPTIONS}</select>""")
+        <select id=land onchange="fetch('/towns').then(r => r.text()).then(t => town.innerHTML = t)">
+        {OPTIONS}</select>""")
     with refused("value_mismatch", "'Pick'"):
         client.select_option("#stuck", "Japan")
     assert client.fill_form({"#land": "Norway", "#town": "Bergen"})["values"] == {"#land": "Norway", "#town": "Bergen"}
@@ -77,7 +78,7 @@ DROPDOWNS = {
     ),
     "a box whose input is a speck": DROPDOWN
     % (
-        '<span id=face>Pick <input id=box role=combobox readonly style="position: relative; left: -99px; scale: .01"></span>',
+        '<b id=face>Pick <input id=box role=combobox readonly style="translate: -99px; scale: .01"></b>',
         "face.onclick = () => open(lands); const take = (name) => shown.textContent = name",
     ),
     "a search box that shows its value beside it": DROPDOWN
@@ -143,10 +144,13 @@ def test_check_clicks_only_when_it_must(client, show):
 
 
 FORM = f"""<form action=/sent><label>Name <input name=name></label><input name=age type=number maxlength=3>
-<input name=code maxlength=2><select name=land>{OPTIONS}</select><label><input type=checkbox name=news checked>News</label>
+<input name=code maxlength=2><select name=land>{OPTIONS}</select>
+<label><input type=checkbox name=news checked>News</label>
 <fieldset><legend>Size</legend><label><input type=radio name=size value=xs disabled>Tiny</label>
-<label><input type=radio name=size value=s>Small</label><label><input type=radio name=size value=l>Large</label></fieldset>
-<label><input type=checkbox name=top value=ham checked>Ham</label><label><input type=checkbox name=top value=egg>Egg</label>
+<label><input type=radio name=size value=s>Small</label>
+<label><input type=radio name=size value=l>Large</label></fieldset>
+<label><input type=checkbox name=top value=ham checked>Ham</label>
+<label><input type=checkbox name=top value=egg>Egg</label>
 <label><input type=checkbox name=top value=kale>Kale</label><button name=how value=own>Send</button>
 <button name=how value=other>Draft</button></form>"""
 
@@ -182,3 +186,18 @@ def test_a_field_that_a_later_one_resets_is_noticed(client, show):
     show("""<input id=town><input id=land oninput="town.value = ''">""")
     with refused("value_mismatch"):
         client.fill_form({"#town": "Oslo", "#land": "Norway"})
+
+
+def test_a_form_with_no_button_is_sent_by_enter_if_that_can_send_it(client, show, site):
+    site.add("/sent", "Thanks")
+    show("<textarea></textarea><form action=/sent><input name=q></form>")
+    with refused("element_not_found", "no submit button"):
+        client.fill_form({"textarea": "Hi"}, submit=True)
+    assert client.fill_form({"input": "trio"}, submit=True)["url"].endswith("/sent?q=trio")
+
+
+def test_fields_may_have_the_names_of_a_forms_own_properties(client, show, site):
+    names = ["id", "name", "type", "style", "action", "submit", "value", "form", "list", "control", "matches"]
+    site.add("/sent", "Thanks")
+    show(f"<form action=/sent>{''.join(f'<input name={name}>' for name in names)}<button>Send</button></form>")
+    assert "&type=a&" in client.fill_form({"[name=type]": "a", "[name=list]": "b"}, submit=True)["url"]

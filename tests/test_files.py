@@ -74,6 +74,7 @@ DOWNLOADS = {
     "a window that shows it": ("""<button id=go onclick="window.open('/inline.txt')">Get</button>""", "inline.txt"),
     "a window that saves it": ("""<button id=go onclick="window.open('/file')">Get</button>""", "r é.csv"),
     "a form": ("<form method=post action=/file><button id=go>Get</button></form>", "r é.csv"),
+    "a form for a new tab": ("<form method=post action=/once target=_blank><button id=go>Get</button></form>", "once"),
     "a blob": (f"<a id=go download=made.txt>Get</a><script>go.href = {BLOB}</script>", "made.txt"),
     "a blob that would show": (f"<a id=go>Get</a><script>go.href = {BLOB}</script>", None),
     "a blob in a window": (f"""<button id=go onclick="window.open({BLOB})">Get</button>""", None),
@@ -91,6 +92,7 @@ def files(site):
     site.add("/file", BYTES, type="text/csv", headers=attached)
     site.add("/inline.txt", BYTES, type="text/plain; charset=windows-1252")
     site.add("/moved", "", status=302, headers={"Location": "/file"})
+    site.route("/once", lambda request: request.reply(BYTES if request.command == "POST" else "Form", "text/plain"))
     site.add("/advert", "Buy")
 
 

@@ -12,6 +12,7 @@ from tests.support.widgets import build_widgets
 RECORD = """<script>var keys = [], inputs = [];
 addEventListener("keydown", (e) => keys.push([e.key, e.code, e.keyCode, e.shiftKey, e.isTrusted]));
 addEventListener("input", (e) => inputs.push(e.isTrusted && e.data))</script>"""
+SHEET = "style='position: absolute; inset: 0'"
 FAMILY = "👨‍👩‍👧"
 SQL = "select (a, 'b')\n  from t\n\nwhere x = \"é\" -- [1"
 
@@ -63,6 +64,7 @@ def test_a_real_editor_holds_the_new_text(client, widget, name, selector):
 TYPES = {
     "<input value=old>": f"  a <b> 'c' \\ 你好 {FAMILY}",
     "<input readonly onfocus='readOnly = false'>": "let in",
+    f"<span style='position: relative'><input><i {SHEET}>Placeholder</i></span>": "under words",
     "<input type=email value=a@b.c>": "ada@example.com",
     "<input type=number value=7>": "-12.5",
     "<input type=date value=2020-02-02>": "2027-01-31",
@@ -89,7 +91,7 @@ def test_each_type_of_field(client, show):
     for selector, text in {"[type=month]": "January", "[type=range]": "170", "[type=number]": "many"}.items():
         with refused("value_mismatch"):
             client.fill_input(selector, text)
-    assert client.js("[f7.heard, f9.heard]") == ["2027-01", "70"]
+    assert client.js("[f8.heard, f10.heard]") == ["2027-01", "70"]
 
 
 def test_plain_editable_content_also_in_a_frame(client, show, site):
@@ -108,6 +110,7 @@ def test_plain_editable_content_also_in_a_frame(client, show, site):
         ("<button id=f value=old>Go</button>", "not_editable"),
         ("<input id=f type=submit value=old>", "not_editable"),
         ('<input id=f value=old><p style="position: fixed; inset: 0; margin: 0">', "element_obscured"),
+        (f"<p style='position: relative'><input id=f value=old><b {SHEET}></b></p>", "element_obscured"),
         ("<input id=f value=old onfocus=other.focus()>", "not_editable"),
         ("<input id=f value=old onselectionchange=other.focus() onselect=other.focus()>", None),
     ],

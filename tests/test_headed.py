@@ -182,3 +182,11 @@ def test_a_discarded_tab_is_named_and_can_be_revived(user, bh, site):
     bh("switch-tab", dropped)
     assert "discarded" in bh.fails("tab_crashed", "page-info")["error"]
     assert bh("reload")["title"] == bh("page-info")["title"] == "Dropped"
+
+
+def test_a_password_challenge_and_a_print_preview_do_not_hold_the_tab(user, bh, site):
+    challenge = site.add("/private", "Who?", status=401, headers={"WWW-Authenticate": "Basic realm=x"})
+    assert bh("goto", challenge)["status"] == 401
+    bh("goto", site.page("<button onclick=\"print(); textContent = 'Printed'\">Print</button>"))
+    result = bh("click", "button")
+    assert "print-pdf" in result["note"] and "Printed" in result["changes"] and user.is_in_front()

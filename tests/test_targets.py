@@ -90,6 +90,19 @@ def test_a_frame_in_perspective_is_never_clicked_amiss(client, show, site):
     assert client.js("clicks") == []
 
 
+def test_a_frame_that_closes_itself_and_one_that_is_stuck(client, show, site):
+    closing = frame(site, "<button onclick=\"top.postMessage('close', '*')\">Close</button>", attributes="id=box")
+    show(f"<button id=go>Go</button>{closing}<script>onmessage = () => box.remove()</script>")
+    assert "Close" in client.click("text=Close")["changes"] and client.js("!window.box")
+    show(
+        "<button id=go>Go</button>"
+        + frame(site, "<script>onmessage = () => { for (const end = Date.now() + 6000; Date.now() < end;); }</script>")
+    )
+    client.js("frames[0].postMessage(0, '*')")
+    client.click("#go", settle=False)
+    assert client.js("clicks") == ["go"]
+
+
 NAMES = """<h1>Save your work</h1><button id=saveAs>Save as…</button><button id=save> <b>Sa</b>ve
 </button><button hidden>Save</button><input id=send type=submit value="Send it"><p>Resend later</p>
 <button id=close aria-label=Close>×</button><a id=home href=#><img alt=Home width=20 height=20></a>

@@ -100,7 +100,10 @@ async def _reveal(action: Action, box: Target, option: str, held: str) -> Json:
         await action.click(action.again(box, found["box"]), last=False, field=True)
     give_up, asked, typed = action.find_by, trio.current_time(), False
     offered = found
-    while not (found := await box.call("findOption", option, False))["node"]:
+    while True:
+        found = await box.call("findOption", option, False)
+        if found["node"]:
+            return found
         now = trio.current_time()
         asked = now if action.tab.traffic.awaited(action.since.mark) else asked
         offered = found if found["open"] and not (typed and offered["open"]) else offered
@@ -115,7 +118,6 @@ async def _reveal(action: Action, box: Target, option: str, held: str) -> Json:
             hint = None if offered["open"] else "No list with ARIA roles showed. Open it and pick with `bh click`."
             raise Error("option_not_found", offered["miss"], hint)
         await trio.sleep(0.03)
-    return found
 
 
 async def _retype(action: Action, box: Target, text: str, *, last: bool = False) -> None:

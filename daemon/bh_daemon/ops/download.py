@@ -56,7 +56,7 @@ class _Taking:
                 return await self.save_resource(url, resource)
             else:
                 await self.hold_documents()
-                await self.action.click(self.action.again(self.target), last=False)
+                await self.action.click(self.action.again(self.target), last=False, inThisTab=True)
             return await self.whichever_comes()
         finally:
             for session in self.sessions.values():

@@ -138,6 +138,9 @@ async def _submit(action: Action, button: str | None, last: Entry) -> None:
         await action.click(button)
     elif node := await last.target.call("submitButton"):
         await action.click(action.search("[type=submit]", (last.target.document, node)))
+    elif last.target.found.get("entry") != "input":  # Enter would add a line, or open a list
+        problem = "The fields are filled, but their form has no submit button."
+        raise Error("element_not_found", problem, "Click the control that sends it.")
     else:
         await last.target.call("focus")
         action.begin()

@@ -10,6 +10,7 @@
  * @property {boolean} [through] any place on it, whatever covers it
  * @property {boolean} [field] it gets the focus and keys, so its own decorations may cover it
  * @property {boolean} [guard] stop the coming press if it would miss
+ * @property {boolean} [inThisTab] a form that the click sends must not open another tab
  * @property {boolean} [careful] watch it for two frames, and centre it
  * @property {"replace" | "append"} [edit] also focus it for typing
  * @property {boolean} [checked] a checkbox that is otherwise is made ready for its click, which saves a round trip
@@ -67,7 +68,8 @@ function reach(el, hit, want) {
   if (owner) return closest(hit, (each) => each === owner || isControl(each)) === owner ? 2 : 1;
   if (want.through || (isInside(el, hit) && PRESSABLE_ROLES.has(roleOf(hit)))) return 1;
   if (el.localName === "label" && hit === el.control) return 2;
-  if (!want.field) return 0;
+  // Words over a field are its placeholder or its face. A bare sheet is there to keep the user out.
+  if (!want.field || !hit.textContent.trim()) return 0;
   const wrapper = closest(el, (each) => isInside(hit, each));
   const snug = wrapper && !wrapper.matches("html, body") && wrapper.offsetHeight <= el.offsetHeight * 2 + 20;
   return snug && hit.offsetHeight <= wrapper.offsetHeight ? 1 : 0;
@@ -198,6 +200,7 @@ async function aim(found, want) {
     if (hasMoved(point.surface, before)) return { ...answer, wait: "moving" };
   }
   if (want.first && scrolled) arm();
+  if (want.inThisTab) keepFormsInTab();
   const guarded = want.guard && guard(el, x, y, want);
   const editing = want.edit && answer.about.control === "other" ? beginEdit(el, want.edit) : {};
   const plan = want.options && answer.about.control === "select" ? api.planSelect(answer.node, want.options) : null;

@@ -1,4 +1,4 @@
-// Links whose file is better had without a click, which would show it.
+// Links and forms whose file a plain click would show instead of save.
 
 /** A link's name for its file, and its address if that is one not to click. @param {number} id */
 api.aboutLink = (id) => {
@@ -11,3 +11,14 @@ api.aboutLink = (id) => {
 
 /** Download a blob: or data: URL, which the network cannot give. @param {string} href */
 api.saveAddress = (href) => Object.assign(document.createElement("a"), { href, download: "" }).click();
+
+/** Until the action ends. The answer to a POST cannot be asked for again from the tab that shows it. */
+function keepFormsInTab() {
+  const retarget = (/** @type {any} */ event) => {
+    const form = /** @type {Element} */ (event.target);
+    if (form.getAttribute("target") !== "_blank") return;
+    form.setAttribute("target", "_self");
+    pause(0).then(() => form.setAttribute("target", "_blank"));
+  };
+  addEventListener("submit", retarget, { signal: listening.signal });
+}
