@@ -22,6 +22,7 @@ CALLS_PER_FAULT = 250
 FAULTS = {"detach": 8, "close": 5, "crash": 5, "cut": 1}
 RESTART_ROUNDS = 4  # a restart empties the daemon, and so would hide a leak if it came any later
 FLAT = 1.1
+REFS_BEFORE_A_SWEEP = 5000
 
 
 def main() -> None:
@@ -41,8 +42,8 @@ def main() -> None:
                 faults.insert(len(faults) // 2, "restart")
             gauges.append(soak.run(calls, faults))
             shown = ", ".join(f"{name} {value:.0f}" for name, value in gauges[-1].items())
-            print(f"{soak.calls:,} calls: {shown}, problems {len(soak.problems)}", file=sys.stderr, flush=True)
-        problems = soak.audit()
+            problems = soak.audit()
+            print(f"{soak.calls:,} calls: {shown}, problems {len(problems)}", *problems[-5:], sep="\n", file=sys.stderr)
     print(f"{soak.calls:,} calls in {time.monotonic() - began:.0f} s: {dict(soak.total('calls').most_common())}")
     print(f"Faults: {dict(Counter(kind for kind, _ in soak.faults))}. Errors: {dict(soak.total('errors'))}")
     print(f"The pages counted {soak.ledger().total():,} deeds.", *problems[:50], "", sep="\n")
@@ -51,7 +52,9 @@ def main() -> None:
         for name in ("open tabs", "sessions"):
             most = options.callers + (name == "open tabs")  # and the user's
             table.add(f"{name}, at most", {"bh": max(each[name] for each in gauges)}, "", limit(most))
-        for name in ("megabytes", "descriptors", "refs"):
+        most_refs = max(each["refs"] for each in gauges) / options.callers
+        table.add("refs for each tab, at most", {"bh": most_refs}, "", limit(REFS_BEFORE_A_SWEEP))
+        for name in ("megabytes", "descriptors"):
             figures = {"bh": gauges[-1][name], "its earlier peak": max(each[name] for each in gauges[:-2])}
             table.add(f"the daemon's {name}, at the end", figures, "", at_most(FLAT, "its earlier peak"))
     sys.exit(bool(problems))

@@ -77,3 +77,13 @@ def test_the_events_and_requests_that_are_kept(bh, site):
     bh("js", "for (let n = 0; n < 1100; n++) await fetch('/favicon?n=' + n)", "--timeout", "120")
     kept = bh.text("requests", limit=5000)
     assert "n=1099" in kept and 'n=100"' in kept and 'n=98"' not in kept
+
+
+def test_refs_of_nodes_that_have_gone_are_let_go(bh, site):
+    bh("goto", site.page("<body>"))
+    held = []
+    for _ in range(20):
+        bh("js", "document.body.innerHTML = '<button>Go</button>'.repeat(1000); 0")
+        bh.text("snapshot", "--full")
+        held.append(bh.ask({"meta": "ping"})["holds"]["refs"])
+    assert min(held) >= 1000 and max(held) <= 8000, held

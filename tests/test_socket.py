@@ -143,6 +143,14 @@ def test_an_unusable_runtime_folder_is_named():
             assert cause in error["error"] and "BH_RUNTIME_DIR" in error["hint"]
 
 
+def test_an_unusable_scratch_folder_is_named(own_daemon):
+    (own_daemon.folder / "file").touch()
+    error = own_daemon.having(BH_TMP_DIR=str(own_daemon.folder / "file/below")).fails("file_error", "page-info")
+    assert "BH_TMP_DIR" in error["error"]
+    own_daemon("restart-daemon")
+    assert own_daemon("js", "1") == 1
+
+
 def test_a_sandbox_that_forbids_sockets_is_named():
     with Bh() as bh:
         Path(bh.folder, "sitecustomize.py").write_text(

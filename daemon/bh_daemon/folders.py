@@ -17,8 +17,12 @@ def _folder(env: Mapping[str, str], variable: str, kind: str, parts: tuple[str, 
         import platformdirs
 
         root = getattr(platformdirs, f"user_{kind}_path")("bh")
-    for depth in range(len(parts) + 1):
-        root.joinpath(*parts[:depth]).mkdir(0o700, parents=True, exist_ok=True)
+    try:
+        for depth in range(len(parts) + 1):
+            root.joinpath(*parts[:depth]).mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as exc:
+        fix = f"Set {variable} to a folder that you can write to, and run `bh restart-daemon`."
+        raise OSError(f"Cannot make {exc.filename}: {exc.strerror}. {fix}") from None
     return root.joinpath(*parts)
 
 

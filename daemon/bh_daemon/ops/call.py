@@ -72,6 +72,7 @@ class Call:
         self.daemon.check_endpoint(self.env)
         if link.browser is not None and not link.browser.connection.closed:
             return link.browser
+        _ = self.daemon.seats  # an unusable BH_TMP_DIR must fail now, and not after the user has clicked Allow
         if self.timeout_given is None:
             self.scope.deadline = trio.current_time() + CONNECT_SECONDS
         earlier, self.on_timeout = self.on_timeout, link.why_waiting
