@@ -191,3 +191,13 @@ def test_wait_for_and_no_settling(client, show):
     with refused("wait_selector_unmatched", "The click was done"):
         client.click("#go", wait_for="#never", settle=False, timeout=BRIEF)
     assert "changes" not in client.click("#go", settle=False) and client.js("clicks") == ["go"] * 3
+
+
+def test_slotted_text_names_the_control_that_draws_it_not_the_whole_component(bh, visit):
+    visit("""<x-row style="display: block">Add</x-row><script>
+        const root = document.querySelector('x-row').attachShadow({mode: 'open'});
+        root.innerHTML = '<button><slot></slot></button><button style="width: 80%">Remove</button>';
+        root.querySelectorAll('button').forEach((button, index) => button.onclick = () => window.hit = index);
+        </script>""")
+    bh("click", "text=Add")
+    assert bh("js", "hit") == 0

@@ -50,9 +50,11 @@ function byText(roots, { value, exact }) {
       inChild = true;
       if (SILENT_TAGS.has(el.localName) || el.localName === "textarea" || descend(el)) continue;
       const rank = rankOf(el.textContent, value, exact);
-      const control = isVisible(el) ? closest(el, (up) => up.matches("a[href], button, [role=button], summary")) : null;
+      // A component's own text is drawn in a slot, which may be in a control that is only a part of the component.
+      const slot = el.shadowRoot && [...el.childNodes].find((node) => node.nodeType === 3 && node.data.trim())?.assignedSlot;
+      const control = isVisible(el) ? closest(slot || el, (up) => up.matches("a[href], button, [role=button], summary")) : null;
       if (rank < 0 || !control) add(el, rank);
-      else add(control, rankOf(control.textContent, value, true) < 0 ? Math.max(rank, 2) : rank);
+      else add(control, rankOf((control.contains(slot) ? el : control).textContent, value, true) < 0 ? Math.max(rank, 2) : rank);
     }
     return inChild;
   };
