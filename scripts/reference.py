@@ -1,4 +1,4 @@
-"""Writes docs/reference.md and bh/methods.pyi from the registry of operations.
+"""Writes docs/reference.md and bh/methods.pyi from the registry of operations, and docs/errors.md.
 
 .venv/bin/python scripts/reference.py
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 from bh.help import families
 from bh_daemon.ops import argv
 from bh_daemon.ops.registry import Field, Operation
-from scripts import stub
+from scripts import errors, stub
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
 INTRO = """\
@@ -54,3 +54,4 @@ def render() -> str:
 if __name__ == "__main__":
     PAGE.write_text(render(), "utf-8")
     stub.write()
+    errors.write()

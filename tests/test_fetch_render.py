@@ -2,11 +2,13 @@
 
 import json
 import os
+import signal
 from pathlib import Path
 
 import pytest
 import trio
 
+from bh_daemon.endpoints import platform
 from bh_daemon.fetch import reading
 from bh_daemon.fetch.order import Order
 from scripts import machine
@@ -87,14 +89,16 @@ def test_without_a_browser_the_reply_in_hand_is_given_with_a_warning(site, tmp_p
         bh.fails("target_unreachable", "fetch", closed)
 
 
-def test_a_private_browser_stands_in_for_the_users_and_ends_with_the_daemon(site, tmp_path):
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_a_private_browser_stands_in_for_the_users_and_ends_with_the_daemon(site, tmp_path, end):
     with offline_caller(tmp_path) as bh:
         assert bh("fetch", site.page(SHELL))["content"] == PROSE.strip()
         assert bh.ask({"meta": "ping"})["connected"] is False
         (lock,) = Path(bh.env["BH_TMP_DIR"]).glob("profiles/*/*SingletonLock")
-        process = Path("/proc", os.readlink(lock).rpartition("-")[2])
-        bh("stop-daemon")
-        wait_until(lambda: not process.exists() and not lock.parent.exists())
+        pid = int(os.readlink(lock).rpartition("-")[2])
+        bh("stop-daemon") if end == "stop" else os.kill(bh.pid(), signal.SIGKILL)
+        wait_until(lambda: not platform.command_line(pid))
+        assert end == "kill" or not lock.parent.exists()
 
 
 def test_every_artifact_is_saved_and_the_logs_hold_no_secret(fetcher, site):
@@ -139,6 +143,15 @@ def test_a_page_is_drawn_as_on_a_screen(fetcher, site):
     for line in lines_of(done):
         assert line["content"].startswith("true visible")
         assert "Inside" in artifact(line, "observation")
+
+
+def test_an_empty_page_is_given_time_for_a_slow_answer(fetcher, site):
+    site.add("/data", PROSE, delay=4)
+    url = site.page(
+        "<p id=p>Loading</p><script>fetch('/data').then(async r => p.textContent = await r.text())</script>"
+    )
+    result = fetcher("fetch", url)
+    assert (result["content"], result["warnings"]) == (PROSE.strip(), [])
 
 
 def test_a_wait_that_cannot_be_met_says_why(fetcher, site):

@@ -53,7 +53,8 @@ def test_read_gives_the_page_as_it_now_stands(bh, site, visit):
     visit(f"""<style>.off {{ display: none }} .row {{ display: flex }}</style><p class=off>Unseen</p>
         <div class=row><span>Left</span><span>Right</span></div><x-open>slotted</x-open><x-closed></x-closed>
         <p>Name <input id=n value=old> <input id=p type=password> <input id=c autocomplete=cc-number>
-        <a href="/out?token=canary">Leave</a> \x1b[31m</p><iframe src={inner}></iframe><iframe class=off src={unseen}></iframe>
+        <a href="/out?token=canary">Leave</a> \x1b[31m</p>
+        <iframe src={inner}></iframe><iframe class=off src={unseen}></iframe>
         <script>n.value = 'Ada'; p.value = c.value = 'canary';
         document.querySelector('x-open').attachShadow({{mode: 'open'}}).innerHTML = '<p>Open <slot></slot>';
         document.querySelector('x-closed').attachShadow({{mode: 'closed'}}).innerHTML = '<p>Closed words'</script>""")

@@ -6,6 +6,7 @@ import signal
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -25,6 +26,15 @@ _FLAGS = (
     "--window-size=1280,900",
 )
 _DISPLAY = ("DISPLAY", "WAYLAND_DISPLAY")
+# With this, Chrome ends when descriptor 3 does, and so with a daemon that is killed.
+TETHER = "--remote-debugging-pipe"
+_ON_TETHER = ("/bin/sh", "-c", 'exec "$@" 3<&0 4>/dev/null </dev/null', "sh")
+
+
+@cache
+def _tether() -> int:
+    """A pipe whose other end only this process holds."""
+    return os.pipe()[0]
 
 
 class Launch(msgspec.Struct, frozen=True):
@@ -82,9 +92,11 @@ class Launch(msgspec.Struct, frozen=True):
         (profile / "DevToolsActivePort").unlink(missing_ok=True)
         flags = [*_FLAGS, *platform.launch_flags(), *(["--headless"] if self.headless else []), *self.args]
         env = {name: value for name, value in os.environ.items() if not name.startswith(("BU_", "BROWSER_USE_"))}
+        tethered = TETHER in self.args
         with open(profile / "stderr.log", "wb") as log:
             return subprocess.Popen(
-                [self.program, *flags, f"--user-data-dir={profile}", "about:blank"],
+                [*(_ON_TETHER if tethered else ()), self.program, *flags, f"--user-data-dir={profile}", "about:blank"],
+                stdin=_tether() if tethered else None,
                 stdout=log,
                 stderr=log,
                 env=env | dict(self.display),

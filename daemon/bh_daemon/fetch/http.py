@@ -19,6 +19,8 @@ from bh_daemon.fetch.order import Order
 from bh_daemon.fetch.reply import Reply
 from bh_daemon.remote import web
 
+MAY_HAVE_ARRIVED = "The request may have taken effect: look before sending it again."
+
 _MAX_REDIRECTS = 20
 _REDIRECTS = (301, 302, 303, 307, 308)
 _LIMITS = httpx2.Limits(max_connections=1024, max_keepalive_connections=64, keepalive_expiry=30)
@@ -186,7 +188,7 @@ class Http:
             )
             causes += [each for each in inner if each and each not in causes]
         proxied = " through the proxy" if self._proxy_for(url) else ""
-        said = next((each.strerror for each in causes[::-1] if isinstance(each, OSError) and each.strerror), str(exc))
+        said = next(filter(None, map(_reason, reversed(causes))), str(exc))
         problem = f"{str(url)[:300]} did not load{proxied}: {said.rstrip('.')[:200] or 'the connection broke'}."
         if not (self._order.repeatable or isinstance(exc, httpx2.ConnectError | httpx2.ProxyError)):
             return Error("target_unreachable", problem, MAY_HAVE_ARRIVED, retryable=False)
@@ -197,7 +199,10 @@ class Http:
         return Error("target_unreachable", problem)
 
 
-MAY_HAVE_ARRIVED = "The request may have taken effect: look before sending it again."
+def _reason(cause: BaseException) -> str | None:
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted ({cause.verify_message.rstrip('.')})"
+    return cause.strerror.rpartition("): ")[2] if isinstance(cause, OSError) and cause.strerror else None
 
 
 def _next_hop(url: httpx2.URL, location: str) -> httpx2.URL:

@@ -51,7 +51,7 @@ class Job:
             self.phases[name] = round(self.phases.get(name, 0) + 1000 * (trio.current_time() - began), 1)
 
     def timed_out(self) -> Error:
-        problem = f"{str(self.url)[:300]} did not load in {max(self.deadline - self.began, 0):.3g} s."
+        problem = f"{str(self.url)[:300]} did not load in {round(max(self.deadline - self.began, 0), 1):g} s."
         if self.order.repeatable:
             return Error("navigation_timeout", problem)
         return Error("navigation_timeout", problem, http.MAY_HAVE_ARRIVED, retryable=False)

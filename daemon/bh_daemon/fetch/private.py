@@ -8,7 +8,7 @@ import trio
 
 from bh_daemon.browser.browser import Browser
 from bh_daemon.browser.link import Link
-from bh_daemon.endpoints.launch import Launch
+from bh_daemon.endpoints.launch import TETHER, Launch
 from bh_daemon.endpoints.source import Source
 
 _IDLE_SECONDS = 45
@@ -22,7 +22,7 @@ FLAGS = (
 
 
 class PrivateBrowser:
-    """Started on first need, and ended when idle. Its profile's path is fixed, so that a killed daemon's is found."""
+    """Started on first need, and ended when idle or with the daemon."""
 
     def __init__(self, nursery: trio.Nursery, profile: Path) -> None:
         self._nursery, self._profile = nursery, profile
@@ -46,7 +46,7 @@ class PrivateBrowser:
     async def connect(self, env: Mapping[str, str]) -> Browser:
         async with self._ending:
             if self._link is None:
-                launch = Launch.plan(env, self._profile, throwaway=True, headless=True, args=FLAGS)
+                launch = Launch.plan(env, self._profile, throwaway=True, headless=True, args=(*FLAGS, TETHER))
                 self._link = Link(self._nursery, Source(launch=launch))
         return await self._link.connect()
 

@@ -13,7 +13,7 @@ from bh_daemon.fetch.reply import Reply
 BOT_WALL = "bot_wall_detected"
 EMPTY_SHELL = "empty_html_shell"
 
-_SHELL_CHARACTERS = 200
+SHELL_CHARACTERS = 200
 _WALL_CHARACTERS = 1000  # an article about such walls is longer
 _WALL_BYTES = 64 << 10
 _THREAD_BYTES = 1 << 20
@@ -78,7 +78,7 @@ def _read(html: str, url: str, order: Order, whole: bool) -> Reading:
             break
     if len(words) < _WALL_CHARACTERS and _is_wall(page, reading.title, words):
         reading.kind = BOT_WALL
-    elif len(words) < _SHELL_CHARACTERS:
+    elif len(words) < SHELL_CHARACTERS:
         reading.kind = EMPTY_SHELL if scripted else None
         if (refresh := page.meta_refresh(url)) and refresh[1] != url:
             reading.refreshes_to = refresh[1]

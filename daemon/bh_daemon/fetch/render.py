@@ -2,7 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import trio
 
@@ -21,6 +21,9 @@ from bh_daemon.fetch.job import Job
 from bh_daemon.fetch.reply import Reply
 from bh_daemon.fetch.steering import Steering
 from bh_daemon.fetch.tabs import Stage
+
+_EMPTY_PAGE_SECONDS = 12
+_CAPTURE_SECONDS = 1
 
 
 async def render(job: Job, stage: Stage, seats: Seats) -> bool:
@@ -97,9 +100,21 @@ async def _wait(job: Job, tab: Tab, seats: Seats, since: Moment) -> None:
         await job.order.wait.satisfy(tab, seats, job.deadline)
         return
     settled = await settle(tab, since, job.deadline)
+    # Settling has a short bound, to keep actions quick. A page that has nothing to show yet is worth more patience.
+    patience = min(trio.current_time() + _EMPTY_PAGE_SECONDS, job.deadline - _CAPTURE_SECONDS)
+    while tab.traffic.awaited(since.mark) and trio.current_time() < patience and await _is_nearly_empty(tab):
+        answers = tab.traffic.last_answer
+        if await tab.until(lambda: tab.traffic.last_answer > answers, patience):  # noqa: B023
+            settled = await settle(tab, since, job.deadline)
     if settled.busy:
         with_what = "changing" if settled.busy_in and not tab.traffic.awaited(since.mark) else "loading"
         job.warnings.append(f"The page was still {with_what}. If content is missing, give a `wait`.")
+
+
+async def _is_nearly_empty(tab: Tab) -> bool:
+    with suppress(DocumentGone):
+        return bool(await (await tab.top()).call("textLength") < reading.SHELL_CHARACTERS)
+    return True
 
 
 async def _capture(job: Job, tab: Tab, seats: Seats, since: Moment) -> None:
@@ -107,9 +122,10 @@ async def _capture(job: Job, tab: Tab, seats: Seats, since: Moment) -> None:
     requests = [each for each in tab.traffic.since(since.mark) if each.type == "Document"]
     shown = next((each for each in requests if each.id == tab.loading.loader_id), None)
     request = shown or main_request(tab, since.mark)
-    if request and request.failure and not (request.status and (tab.loading.failed or not shown)):
-        if request.failure != "net::ERR_ABORTED":  # as by the page's own `window.stop()`
-            raise network_error(request.failure, request.url)
+    # An answer that Chrome does not show is still an answer, and a page may call `window.stop()` on itself.
+    answered = request and request.status and (tab.loading.failed or not shown)
+    if request and request.failure and request.failure != "net::ERR_ABORTED" and not answered:
+        raise network_error(request.failure, request.url)
     has_page = tab.loading.committed > since.mark and not tab.loading.failed  # not after a 204, or an empty 404
     reply = _reply_to(request, tab.loading.url if has_page or not request else request.url)
     if job.reply and not order.repeatable and request is next(iter(requests), None):
@@ -128,6 +144,8 @@ async def _capture(job: Job, tab: Tab, seats: Seats, since: Moment) -> None:
             raise http.too_large(reply.url, order.max_bytes)
         reply.mime_type = reply.mime_type or page["type"]
         read = await reading.of_html(page["html"], page["url"], order)
+        if read.content == "" and reply.status < 400:
+            job.warnings.append("The page shows no text. If it comes late, give a `wait` such as selector:CSS.")
     else:
         read = reading.Reading() if reply.body_lost else await reading.of_reply(reply, order)
 

@@ -18,6 +18,7 @@ from bh_daemon.cdp.connection import Json, gather
 _MOST_TABS = min(max(2 * (os.cpu_count() or 1), 4), 8)
 _OPEN_SECONDS = 10
 _WIPE_SECONDS = 2
+_OUTLIVE_A_PAGE = ("Network.webSocketCreated", "Target.attachedToTarget")  # the second: workers, other sites' frames
 _OWNER = "(fetch)"  # so that no caller borrows one of these for the user's
 _STORES = "local_storage,indexeddb,cache_storage,service_workers,file_systems"
 
@@ -126,6 +127,8 @@ class Tabs:
 async def _wipe(stage: Stage) -> bool:
     tab = stage.tab
     origins = storage.visited(tab)
+    if tab.popups or any(event.method in _OUTLIVE_A_PAGE for event in tab.events.since(0)):
+        return False
     if not await (await tab.top()).call("endPage"):  # first, or the old page could store more
         return False
     if stage.context:
@@ -143,4 +146,6 @@ async def _close(stage: Stage) -> None:
         if stage.context:
             await stage.browser.connection.post("Target.disposeBrowserContext", {"browserContextId": stage.context})
         else:
-            await stage.browser.close_tab(stage.tab.id)
+            for target_id in (stage.tab.id, *(popup for _, popup in stage.tab.popups)):
+                if target_id in stage.browser.targets:
+                    await stage.browser.close_tab(target_id)

@@ -67,3 +67,5 @@ api.markup = (node, asShown) => {
 };
 
 api.outerHtml = () => ((document.doctype ? `<!DOCTYPE ${document.doctype.name}>\n` : "") + (document.documentElement?.outerHTML ?? "")).toWellFormed();
+
+api.textLength = () => document.body?.innerText.trim().length ?? 0;
