@@ -13,7 +13,8 @@ from bh_daemon.fetch import reading
 from bh_daemon.fetch.order import Order
 from scripts import machine
 from tests.support import apps, servers
-from tests.support.chrome import wait_until
+from tests.support.chrome import Chrome, wait_until
+from tests.support.desktop import Desktop
 from tests.support.fetching import PROSE, SHELL, artifact, lines_of, offline_caller, seen
 from tests.support.widgets import build_widgets
 
@@ -99,6 +100,22 @@ def test_a_private_browser_stands_in_for_the_users_and_ends_with_the_daemon(site
         bh("stop-daemon") if end == "stop" else os.kill(bh.pid(), signal.SIGKILL)
         wait_until(lambda: not platform.command_line(pid))
         assert end == "kill" or not lock.parent.exists()
+
+
+def test_no_window_or_allow_dialog_rises_on_the_users_screen(site, tmp_path):
+    with Desktop() as desktop, offline_caller(tmp_path) as bh:
+        home = Path(bh.env["HOME"])
+        with desktop.everyday_chrome(home, site.page("<title>Front</title>")):
+            wait_until(lambda: desktop.xdotool("search", "--name", "Front"), 60)
+            port = (home / ".config/chromium/DevToolsActivePort").read_text().split()[0]
+            windows = desktop.windows()
+            for caller in (bh, bh.having(BU_CDP_URL=f"http://127.0.0.1:{port}")):
+                assert caller("fetch", site.page(SHELL))["content"] == PROSE.strip()
+                assert desktop.windows() == windows and not bh.ask({"meta": "ping"})["connected"]
+        with Chrome(tmp_path / "headed", display=desktop.display) as headed:
+            windows = wait_until(desktop.windows)
+            result = bh.having(BU_CDP_URL=headed.url)("fetch", site.page(SHELL), want="content,screenshot")
+            assert result["content"] == PROSE.strip() and desktop.windows() == windows
 
 
 def test_every_artifact_is_saved_and_the_logs_hold_no_secret(fetcher, site):
