@@ -313,3 +313,12 @@ def test_the_table_of_the_main_content_is_the_result_and_one_expected_row_gives_
     assert client.call("shop/all", item="rug") == [{"Item": "rug", "Shelf": "top"}]
     client.save_skill("shop/some", params={"item": "lamp"}, expect={"what": "lamp", "where": "top"})
     assert client.call("shop/some", item="rug") == [{"what": "rug", "where": "top"}]
+
+
+def test_an_argument_picks_an_item_that_alone_in_its_list_has_a_role(client, editor):
+    items = [("anna", "role=button"), ("maria", "")]
+    client.goto(editor("".join(f"<p><span {role} onclick=\"send('{who}')\">{who}</span>" for who, role in items)))
+    client.click("text=maria")
+    client.save_skill("people/open", params={"who": "maria"})
+    client.call("people/open", who="anna")
+    assert editor.pressed() == ["maria ", "anna "]

@@ -18,7 +18,7 @@ from bh_daemon import urls
 from bh_daemon.skills import extract
 from bh_daemon.skills.answers import LOGIN_WORDS, origin, page_of
 from bh_daemon.skills.format import MAX_TEXT, Answer, Skill, Step, Target
-from bh_daemon.skills.template import fill
+from bh_daemon.skills.template import fill, names_in
 
 # Nothing was sent to the page, so another target may be tried.
 UNTOUCHED = ("element_not_found", "ambiguous_target", "not_editable")
@@ -129,9 +129,10 @@ class Replay:
         found = self.session.act("find", query=selector)
         name = " ".join(fill(target.name, self.session.args).split())
         # Text that only holds the name is some other element's: "report" must not open "report-old".
-        alike = [
-            one for one in found if (one["role"] or "generic") == target.role and (not name or one["name"] == name)
-        ]
+        named = [one for one in found if not name or one["name"] == name]
+        # A list may give a role to its current item alone, as JupyterLab's does.
+        any_role = target.role == "generic" and names_in(target.name)
+        alike = [one for one in named if any_role or (one["role"] or "generic") == target.role]
         if len(alike) != 1:
             seen = "; ".join(f"{one['role']} {_quoted(one['name'])}" for one in found[:5]) or "nothing"
             code = "ambiguous_target" if alike else "element_not_found"
