@@ -184,3 +184,17 @@ def test_goto_on_a_machine_so_busy_that_a_renderer_takes_seconds_to_start(tmp_pa
     with Chrome(tmp_path, *flags) as chrome, Bh(BU_CDP_URL=chrome.url) as bh:
         (tmp_path / "busy").touch()
         assert bh("new-tab", site.page("<title>There</title>"))["title"] == "There"
+
+
+def test_a_script_whose_session_is_lost_before_its_value_is_read_is_not_run_again(chrome, closes_new_tabs, site):
+    with Relay(chrome.websocket) as relay, Bh(BU_CDP_WS=relay.websocket, BH_TAB="mine") as bh:
+        tab = bh("goto", site.page("<script>var runs = 0</script>"))["target_id"]
+        session = bh.ask({"meta": "session", "params": {"tab": "mine"}})["session_id"]
+        relay.replying.clear()
+        with bh.start("js", "[++runs]", "--timeout", "60") as script:
+            wait_until(lambda: chrome.js(tab, "runs"))
+            with bh.start("cdp-raw", "Target.detachFromTarget", json.dumps({"sessionId": session})):
+                wait_until(lambda: not chrome.pages()[tab]["attached"])
+                relay.replying.set()
+            assert "browser_disconnected" in script.stderr.read()
+        assert bh("js", "runs") == 1

@@ -14,6 +14,8 @@ class Relay:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._open = []
         self.handshakes = 0
+        self.replying = threading.Event()  # while it is clear, what the browser says is held back
+        self.replying.set()
         address = f"127.0.0.1:{self._listener.getsockname()[1]}"
         self.url, self.websocket = f"http://{address}", f"ws://{address}{urlsplit(target).path}"
         threading.Thread(target=self._accept, daemon=True).start()
@@ -28,13 +30,16 @@ class Relay:
                     near.close()
                     continue
                 self._open += [near, far]
-                for source, sink in ((near, far), (far, near)):
-                    threading.Thread(target=self._copy, args=(source, sink), daemon=True).start()
+                for way in ((near, far), (far, near, self.replying)):
+                    threading.Thread(target=self._copy, args=way, daemon=True).start()
 
-    def _copy(self, source, sink):
+    def _copy(self, source, sink, gate=None):
         with suppress(OSError):
             source.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while data := source.recv(1 << 16):
+            while source.recv(1, socket.MSG_PEEK):
+                if gate:
+                    gate.wait()
+                data = source.recv(1 << 16)
                 self.handshakes += data.startswith(b"GET /devtools/")
                 sink.sendall(data)
         with suppress(OSError):

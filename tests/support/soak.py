@@ -155,8 +155,8 @@ class Caller:
 
     def act_by_script(self):
         deed = f"{self.page} script {(token := self.token())}"
-        answer = self.call("js", deed, expression=f"tell('script {token}')")
-        self.expect(answer == deed, f"js {token} gave {answer}")
+        answer = self.call("js", deed, expression=f"[tell('script {token}')]")  # an object takes a second round trip
+        self.expect(answer == [deed], f"js {token} gave {answer}")
 
     def click(self):
         button = f"b{self.random.randrange(BUTTONS)}"

@@ -5,7 +5,7 @@ from typing import Any
 from bh_client.errors import Error
 from bh_daemon.browser import scripts
 from bh_daemon.browser.frames import DocumentGone, Session, means_document_gone, thrown_text
-from bh_daemon.cdp.connection import CdpError, Json
+from bh_daemon.cdp.connection import CdpError, Json, SessionLost
 
 _FALSY = (None, "NaN", "-0", "0n")
 
@@ -50,6 +50,9 @@ async def evaluate(session: Session, code: str, context: Json | None = None, *, 
             value = _result(await session.post("Runtime.callFunctionOn", convert | {"objectId": value["objectId"]}))
     except CdpError as error:
         raise DocumentGone if means_document_gone(error) else error from None
+    except SessionLost as lost:
+        lost.delivered |= bool(handles)  # the script has run, even if the call for its value has not
+        raise
     finally:
         for handle in filter(None, handles):
             session.notify("Runtime.releaseObject", {"objectId": handle})

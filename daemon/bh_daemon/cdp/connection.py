@@ -4,6 +4,7 @@ import math
 import os
 import re
 import traceback
+from collections import OrderedDict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -143,7 +144,7 @@ class Connection:
         self._socket = socket
         self._last_id = 0
         self._pending: dict[int, Reply] = {}
-        self._outbox: dict[int, bytes] = {}
+        self._outbox: OrderedDict[int, bytes] = OrderedDict()  # a dict takes ever longer to give its first
         self._writer_idle = trio.lowlevel.ParkingLot()
         self.closed = False
         self.on_event: Callable[[Message, bytes], None] = lambda message, raw: None
@@ -200,7 +201,7 @@ class Connection:
                 if self._socket.protocol.writes:
                     await self._socket.send_data()
                 elif self._outbox:
-                    await self._socket.send(self._outbox.pop(next(iter(self._outbox))), text=True)
+                    await self._socket.send(self._outbox.popitem(last=False)[1], text=True)
                 else:
                     await self._writer_idle.park()
 
