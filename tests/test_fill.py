@@ -168,6 +168,8 @@ def test_a_field_that_leaves_once_it_is_full(client, show, site):
         ("$510", "10", "$5", False),
         ("1,100", "100", "", False),
         ("12.34", "1234", "", False),
+        ("15", "1,5", "", False),
+        ("1.50", "1,5", "", True),
         ("5", "-5", "", False),
         ("-5", "5", "", False),
         ("ab", "a.b", "", False),
@@ -179,15 +181,35 @@ def test_reformatting_is_told_from_loss(value, typed, old, holds):
     assert values.holds(value, typed, old, multiline=False) is holds
 
 
-@pytest.mark.parametrize("field", ["<textarea id=f></textarea>", "<input id=f>", "<div id=f contenteditable></div>"])
-def test_a_long_text_is_one_insertion_with_no_enter(client, show, field):
+STRICT = """<meta http-equiv=content-security-policy content="require-trusted-types-for 'script'">"""
+
+
+@pytest.mark.parametrize(
+    ("field", "lines"),
+    [
+        ("<textarea id=f>old</textarea>", 30),
+        ("<textarea id=f>old</textarea>", 4500),
+        ("<textarea id=f style='white-space: nowrap'>old</textarea>", 4500),
+        ("<div id=f contenteditable>old</div>", 4500),
+        ("<input id=f>", 4500),
+    ],
+)
+def test_a_long_text_is_one_insertion_with_no_enter(client, show, field, lines):
     show(f"""{RECORD}<form onsubmit="keys.push(['submit']); return false">{field}</form>
         <script>var insertions = 0; f.onbeforeinput = () => {{ insertions++ }}</script>""")
-    text = "\n".join(["x" * 99] * 200) + "x"
+    text = "\n".join(["<b>&amp;", "", "x y" * (1 + 6000 // lines)] * (lines // 3))
     assert len(client.fill_input("#f", text)["value"]) < 400
     held = client.js("f.value ?? f.innerText")
     assert held == (text.replace("\n", " ") if "input" in field else text) and client.js("insertions") == 1
     assert not {"Enter", "submit"} & {key[0] for key in client.js("keys")}
+
+
+def test_many_lines_on_a_page_that_allows_no_markup(client, site):
+    client.goto(site.page(f"{STRICT}<textarea id=f maxlength=9000 oninput='self.heard = value'>old</textarea>"))
+    client.fill_input("#f", "line\n" * 1000, clear_first=False)
+    assert client.js("heard") == "old" + "line\n" * 1000
+    with refused("value_mismatch", "9000 characters"):
+        client.fill_input("#f", "line\n" * 2000)
 
 
 def test_typing_gives_real_keys_and_one_input_a_character(client, show):

@@ -27,8 +27,9 @@ def holds(value: str, typed: str, old: str, *, multiline: bool) -> bool:
         return True
     if multiline:  # an editor may indent, but must not join lines or add brackets
         return _lines(value.casefold()) == _lines(typed.casefold())
-    if _NUMBER.fullmatch(typed.strip()) and _readings(value) and not re.search(r"[^\W\d]{4}", value):
-        if Decimal(typed) in _readings(value):
+    number = re.sub(r",(?=\d\d?$)", ".", typed.strip())  # 1,5 is not 15
+    if _NUMBER.fullmatch(number) and _readings(value) and not re.search(r"[^\W\d]{4}", value):
+        if Decimal(number) in _readings(value):
             return True
         if not typed.strip().isdecimal() or re.search(r"^\W*-|[.,]\d\d?\D*$", value):
             return False

@@ -10,6 +10,7 @@ from bh_daemon.ops.entry import Entry, editor_text
 
 Value = str | bool | list[str]
 
+_MOST_TYPED_LINES = 100  # Chrome lays the field out anew for each line that it inserts, which takes quadratic time
 _TRUTH = {"true": True, "checked": True, "on": True, "false": False, "unchecked": False}
 # To a radio button these are more likely the names of its group's options.
 _CHECKBOX_TRUTH = _TRUTH | {"yes": True, "1": True, "off": False, "no": False, "0": False, "": False}
@@ -51,7 +52,8 @@ async def _type_into(action: Action, target: Target, text: str, *, replace: bool
         await target.document.call("nextFrame")
     action.begin(last=last)
     if text:
-        await keyboard.insert(session, text)
+        if text.count("\n") <= _MOST_TYPED_LINES or not await target.call("insertLines", text):
+            await keyboard.insert(session, text)
     elif replace and old:
         await keyboard.press(session, "Backspace")
     wanted = text if replace else old + text

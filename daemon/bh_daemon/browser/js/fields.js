@@ -113,6 +113,33 @@ api.focus = (/** @type {number} */ id) => {
   return null;
 };
 
+/** As a paste would, but not through the user's clipboard. False if it cannot be done. @param {number} id @param {string} text */
+api.insertLines = (id, text) => {
+  const [el, target] = [nodeOf(id), /** @type {El} */ (focusedElement())];
+  if (!isInside(target, el)) return false;
+  const [clipboardData, how] = [new DataTransfer(), { bubbles: true, cancelable: true, composed: true }];
+  const typed = { ...how, inputType: "insertText", data: text };
+  clipboardData.setData("text/plain", text);
+  // An editor takes the text from one of these events, and cancels it.
+  if (el.localName !== "textarea" && !target.dispatchEvent(new ClipboardEvent("paste", { ...how, clipboardData }))) return true;
+  if (!target.dispatchEvent(new InputEvent("beforeinput", typed))) return true;
+  const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  if (getComputedStyle(target).whiteSpaceCollapse !== "collapse" && insertMarkup(escaped)) return true;
+  if (target.localName !== "textarea") return insertMarkup(escaped.replace(/^ | (?= |$)/gm, "&nbsp;").replaceAll("\n", "<br>"));
+  const { selectionStart: start, selectionEnd: end, maxLength, value } = target;
+  target.setRangeText(maxLength < 0 ? text : text.slice(0, Math.max(maxLength - value.length + end - start, 0)), start, end, "end");
+  return target.dispatchEvent(new InputEvent("input", { ...typed, cancelable: false }));
+};
+
+/** The one insertion that is both quick and trusted. @param {string} html */
+function insertMarkup(html) {
+  try {
+    return document.execCommand("insertHTML", false, html);
+  } catch {
+    return false; // the page allows only Trusted Types
+  }
+}
+
 api.readAfterBlur = async (/** @type {number} */ id) => {
   nodeOf(id).blur();
   await nextFrame();
