@@ -57,7 +57,7 @@ def test_each_reason_to_turn_to_the_browser_is_named(fetcher, site):
         "http_status_403": only_for_browsers("/403", body="No", status=403),
         "bot_wall_detected": only_for_browsers("/wall", body=WALL),
         "http_failed_target_unreachable": site.route("/drop", drops_others),
-        "empty_html_shell": site.page(SHELL),
+        "empty_html_shell": site.page(f"<style>b {{ display: none }}</style><b>Template</b>{SHELL}"),
     }
     for reason, line in zip(urls, lines_of(fetcher.run("fetch", *urls.values())), strict=True):
         assert (line["trace"]["escalation_reason"], line["status"], line["content"]) == (reason, 200, PROSE.strip())

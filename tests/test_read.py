@@ -14,9 +14,11 @@ ARTICLE = f"""<title>Guide</title><header><a href=/>Home</a></header><nav><a hre
 <pre><code class=language-python>if a &lt; b:
     __init__(x)
 
+
+- 
 print("```")</code></pre>
 <table><tr><th>Port<th>Fare<tr><td>North|South<td>3</table>
-<details><summary>More</summary>Dogs go free.</details><p hidden>Unseen</p><ol start=3><li>Board</ol>
+<div><button></button></div><ul><li><svg></svg><li><svg></svg></ul><details><summary>More</summary>Dogs go free.</details><p hidden>Unseen</p><ol start=3><li>Board</ol>
 <noscript><p>Printed timetable</p></noscript></main><footer>Legal</footer>"""
 
 
@@ -25,9 +27,9 @@ def test_markdown_keeps_the_article_and_is_the_same_by_each_path(bh, site):
     content = bh("fetch", url)["content"]
     for part in (
         f"# Ferries\n\n{PROSE}See [the **times**]({site.url}/times?day=1&to=2).",
-        '````python\nif a < b:\n    __init__(x)\n\nprint("```")\n````',
+        '````python\nif a < b:\n    __init__(x)\n\n\n- \nprint("```")\n````',
         "| Port | Fare |\n| --- | --- |\n| North\\|South | 3 |",
-        "Dogs go free.",
+        "| 3 |\n\nMore\n\nDogs go free.",
         "3. Board",
     ):
         assert part in content

@@ -28,6 +28,7 @@ _MAYBE_MENU = (
 _ABOVE_ALL = "h1, dialog, [role=dialog], [role=alertdialog], [role=alert]"
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight)-(?!default|none)([\w+#]+)")
 _MAY_HOLD_SECRET = re.compile("[=@%]|eyJ")
+_CODE_OR_GAP = re.compile(r"^[ >\d.-]*(```+)[\w+#]*\n.*?(?:^[ >]*\1$|\Z)|\n(?: *(?:- +)?\n)+", re.MULTILINE | re.DOTALL)
 _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -60,7 +61,10 @@ def convert(page: Document, body: Element, url: str, *, whole: bool = False, rev
     _spell_out_fields(body)
     _tidy_links(body, url, reveal)
     _tidy_blocks(body)
-    return printable(body.to_markdown(_STYLE))
+    text = printable(body.to_markdown(_STYLE))
+    if "\n\n\n" in text or "- \n" in text:  # what icons and empty boxes leave
+        text = _CODE_OR_GAP.sub(lambda found: found[0] if found[1] else "\n\n" if "\n\n" in found[0] else "\n", text)
+    return text
 
 
 def printable(text: str) -> str:

@@ -139,7 +139,8 @@ async def _capture(job: Job, tab: Tab, seats: Seats, since: Moment) -> None:
             reply.text = body
     top = await tab.top()
     if has_page and is_markup:
-        page = await Walk(top, "markup", None, False).result()
+        # Style sheets count only for a shell: a static page must read as it does off the wire.
+        page = await Walk(top, "markup", None, job.reason == reading.EMPTY_SHELL).result()
         if len(page["html"]) > order.max_bytes + 10_000:
             raise http.too_large(reply.url, order.max_bytes)
         reply.mime_type = reply.mime_type or page["type"]
