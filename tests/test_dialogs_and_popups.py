@@ -132,6 +132,17 @@ def test_new_tabs_are_only_those_that_ours_opened(client, show, site, chrome, ht
     assert client.click("text=Done")["closed"] is True
 
 
+def test_a_popup_whose_dialog_stops_its_opener(client, show, site):
+    site.add("/new", "<script>alert('Hello')</script>New")
+    show(OPENERS["a script"][0].replace("window.open('/new')", "window.open('/new'); fetch('/slow')"))
+    site.hang("/slow")
+    opener, result = client.current_tab()["target_id"], client.click("#go")
+    assert not result["settled"] and "dialog in the new tab" in result["busy"]
+    client.switch_tab(result["new_tabs"][0]["target_id"])
+    client.handle_dialog("dismiss")
+    assert client.js("clicks", tab=opener) == ["go"]
+
+
 def test_a_frames_popup_is_ours_too(client, show, site):
     site.add("/new", "New")
     show(frame(site, OPENERS["a link"][0]))

@@ -25,6 +25,7 @@ operation = family("Acting", page=True, acts=True, agent=True, timeout=30)
 
 _FIND_SECONDS = 5
 _WAIT_SECONDS = 15
+_STALL_SECONDS = 3
 _REPORT_SECONDS = 0.5  # the page's word on a press can trail the browser's
 
 
@@ -40,6 +41,9 @@ class Action:
         self.complete = False  # a dialog from now on is the action's outcome, and does not cut it short
         self.chooser: tuple[Session, Json] | None = None  # the file chooser that the page asked for
         self.shows: effects.Shows = "changes"
+        self.scope = trio.CancelScope()  # cancelled when the page can say no more
+        self.stalled = False
+        self._popup_watch: trio.CancelScope | None = None
         self._began = False
         self._evaded: Error | None = None
         self._press: str | None = None  # what js/guard.js last said of a press
@@ -166,6 +170,23 @@ class Action:
                 browser.nursery.start_soon(printing.cancel_preview, browser, set(browser.targets))
         elif method == "Page.fileChooserOpened":
             self.chooser = session, params
+        elif method == "Page.windowOpen" and self._popup_watch is None and (browser := self.call.daemon.link.browser):
+            self._popup_watch = trio.CancelScope()
+            browser.nursery.start_soon(self._end_if_stalled, self._popup_watch)
+
+    async def _end_if_stalled(self, watch: trio.CancelScope) -> None:
+        """A popup may share the page's process. Its dialog then stops both, and we hear nothing of it."""
+        with watch, suppress(Error):
+            while not self.scope.cancel_called:
+                await trio.sleep(_STALL_SECONDS / 4)
+                with trio.move_on_after(_STALL_SECONDS) as probe:
+                    await self.tab.session.post("Runtime.evaluate", {"expression": "0"})
+                if probe.cancelled_caught and self.complete and not self.tab.loading.pending:
+                    self.stalled = True
+                    self.effects["busy"] = (
+                        "perhaps a dialog in the new tab: `switch-tab` there, and `handle-dialog dismiss`"
+                    )
+                    self.scope.cancel()
 
     async def prepare(self, wait_for: str | None, *, navigates: bool) -> None:
         tab = self.tab
@@ -215,6 +236,8 @@ class Action:
             yield
         finally:
             tab.listeners.remove(self.listen)
+            if self._popup_watch:
+                self._popup_watch.cancel()
             for session in tab.sessions.values():
                 session.notify("Page.setInterceptFileChooserDialog", {"enabled": False})
             for document in tab.frames.documents():
@@ -233,6 +256,7 @@ async def acting(
         action = Action(call, tab, settles=settle)
         answered = False
         with action._watching(), tab.until_dialog(even_open=False) as scope:
+            action.scope = scope
             await action.prepare(wait_for, navigates=navigates)
             yield action
             answered = action.complete = True

@@ -18,7 +18,7 @@ from bh_daemon.ops.registry import Text
 
 async def _confirmed(action: Action, entry: Entry | None, name: str = "value") -> Json:
     """The effects, and what the control holds. A dialog may have come before it could be read."""
-    if entry is None or action.tab.dialog or action.tab.trouble:
+    if entry is None or action.stalled or action.tab.dialog or action.tab.trouble:
         return action.effects
     with action.tab.until_dialog():
         return action.effects | {name: await entry.confirm(action.settled.field)}
