@@ -68,7 +68,7 @@ class Marker:
         return self.mark(text, lambda *_: ())
 
     def file(self, path: str) -> str:
-        """The daemon recorded it as absolute. An argument that was all of it stays relative to whoever runs the skill."""
+        """The daemon recorded it as absolute. An argument that was all of it stays relative to each caller."""
         for name, value in self.values.items():
             if os.path.abspath(os.path.expanduser(value)) == os.path.normpath(path):
                 return slot(name)
