@@ -12,8 +12,10 @@ from .sides import BARE, CLI, DOOR_NAMES, PEER, SOCKET
 REASONS = {
     "it works out roles, names, states and what tells namesakes apart, where the bare walk only reads text": (
         *("snapshot", "snapshot, full", "find", "observe"),
-        *("click, and see", "fill-input, and see", "goto", "reload"),
+        *("click, and see", "fill-input, and see"),
     ),
+    "it also waits until the page is quiet, and gives a view of it": ("goto", "reload"),
+    "it notes on disk which tab the caller holds, so that this outlives the daemon": ("switch-tab",),
     "it turns the page into Markdown": ("read",),
     "a selector is sought in every shadow root, which takes a pass over the page (a ref does not), and its target is "
     "checked for being enabled, still and uncovered": (
