@@ -59,6 +59,11 @@ def test_table_resolves_spans_and_stacked_heads(bh, visit):
     ]
 
 
+def test_table_gives_the_values_of_fields_but_not_of_those_in_its_head(bh, visit):
+    visit("<table><tr><th><input type=checkbox><th>N<tr><td><input type=checkbox checked><td><input value=3></table>")
+    assert bh("table", "table") == [{"column 1": "true", "N": "3"}]
+
+
 def test_table_reads_an_aria_grid_and_refuses_a_part_of_one(bh, visit):
     visit("""<div role=grid id=g><div role=row><i role=columnheader>N</i><i role=columnheader>N</i></div>
         <div role=row><i role=gridcell>1</i><i role=gridcell>2</i></div></div><p>text""")

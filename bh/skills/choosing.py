@@ -89,11 +89,13 @@ def choose(journal: Journal, values: dict[str, str], first: int | None, skip: li
     if not chosen:
         hint = "Do the task with bh commands first, with the same `tab`. A daemon that restarts forgets its steps."
         raise Error("skill_not_saved", "Nothing has been done in this tab yet.", hint)
+    cut_off = False
     if first is None:
         chosen = _without_prelude(chosen, journal, values)
         cut_off = journal.first_number > journal.begins_after + 1 and chosen[0] is entries[0] and chosen[0].op != "goto"
-        if cut_off or journal.lost_before > chosen[0].mark:
-            raise _refusal("The start of this run is no longer kept.", journal, "Do it again, from a `goto`.")
+    # With its requests lost, a step that changes the site would be taken for one that is safe to run again.
+    if cut_off or journal.lost_before > chosen[0].mark:
+        raise _refusal("The start of this run is no longer kept.", journal, "Do it again, from a `goto`.")
     if chosen[0].op != "goto":
         first_page = chosen[0].page
         chosen.insert(0, Entry("goto", {"url": first_page}, [], chosen[0].tab, chosen[0].mark, "", first_page))

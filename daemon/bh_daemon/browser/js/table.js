@@ -3,8 +3,9 @@
 const TABLES = "table, [role=table], [role=grid], [role=treegrid]";
 const MAX_CELLS = 2_000_000;
 
-/** @param {El} cell */
-function cellText(cell) {
+/** @param {El} cell @param {boolean} isHead whose fields select or filter, and name no column */
+function cellText(cell, isHead) {
+  if (isHead && cell.querySelector("input, select")) return squeeze(contentOf(cell).seen);
   if (!cell.querySelector("input, select, textarea, img, svg")) return (cell.innerText ?? "").trim();
   const fields = all(cell, "input:not([type=hidden]), select, textarea").map((el) => `${checkedState(el) ?? shownValue(el, roleOf(el))}`);
   const content = contentOf(cell);
@@ -36,7 +37,7 @@ api.table = (/** @type {number} */ id) => {
       while (grid[y][x] !== undefined) x++;
       const across = Math.min(cell.colSpan ?? Number(cell.getAttribute("aria-colspan") ?? 1), 1000) || 1;
       const down = (cell.rowSpan ?? Number(cell.getAttribute("aria-rowspan") ?? 1)) || Infinity;
-      const text = cellText(cell);
+      const text = cellText(cell, y < headRows);
       for (let v = y; v < y + down && rows[v] && (!native || rows[v].parentElement === row.parentElement); v++) {
         for (let u = x; u < x + across; u++) grid[v][u] = text;
         size += across;
