@@ -20,6 +20,7 @@ PYTHON_DOCS = Path("/usr/share/doc/python3/html")
 
 # Debian package -> the program, or the absolute path, that shows it is there.
 DEBIAN_PACKAGES = {
+    "curl": "curl",
     "chromium": "chromium",
     "fish": "fish",
     "fonts-noto-color-emoji": "/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf",
