@@ -98,22 +98,24 @@ def markdown(table: Table) -> None:
         urls, out = listed(bh, site, "static", PAGES), bh.folder / "out"
         bh("fetch", urls[0])
 
-        def share(number: int) -> list[str]:
-            # A session answers one call at a time, so each process of the pool has its own.
-            return [peer("--session", f"s{number}", "read", url) for url in urls[number::AT_ONCE]]
+        def from_a_pool(sessions: int) -> list[str]:
+            def share(number: int) -> list[str]:
+                return [peer("--session", f"s{number % sessions}", "read", url) for url in urls[number::AT_ONCE]]
 
-        def from_a_pool() -> list[str]:
             with ThreadPoolExecutor(AT_ONCE) as pool:
                 return [page for pages in pool.map(share, range(AT_ONCE)) for page in pages]
 
         ours = partial(bh, "fetch", "--input", "urls.txt", "--out", "out")
-        cases = {
-            "bh": Case(ours, all_hold(out, PAGES, LAST_WORDS), emptying(out)),
-            peer.name: Case(from_a_pool, lambda pages: all(LAST_WORDS in page for page in pages)),
-        }
         try:
-            from_a_pool()  # starts the sessions
-            table.add("the same to Markdown", medians(cases), "ms", better_by(2))
+            from_a_pool(AT_ONCE)  # starts the sessions
+            # A session answers one call at a time, so the peer is quickest with a daemon for each process.
+            for sessions, how in ((1, "one session"), (AT_ONCE, f"{AT_ONCE} warm sessions")):
+                cases = {
+                    "bh": Case(ours, all_hold(out, PAGES, LAST_WORDS), emptying(out)),
+                    peer.name: Case(partial(from_a_pool, sessions), lambda got: all(LAST_WORDS in one for one in got)),
+                }
+                measure = f"the same to Markdown; the peer from {AT_ONCE} processes, {how}"
+                table.add(measure, medians(cases), "ms", better_by(2))
         finally:
             for number in range(AT_ONCE):
                 peer("--session", f"s{number}", "close")
@@ -161,8 +163,9 @@ def long_list(table: Table) -> None:
             time.sleep(0.2)
         if running.result().count('"status":200') != LONG_LIST:
             raise Failed("some URLs have no result")
-        memory = {"bh": bh.daemon_megabytes(peak=True), f"bh after {LONG_LIST // 10:,}": before}
-        table.add(f"the daemon's peak memory after {LONG_LIST:,} URLs", memory, "MB", at_most(1.1))
+        earlier = f"bh after {LONG_LIST // 10:,}"
+        memory = {"bh": bh.daemon_megabytes(peak=True), earlier: before}
+        table.add(f"the daemon's peak memory after {LONG_LIST:,} URLs", memory, "MB", at_most(1.1, earlier))
         table.add("a whole `bh js` meanwhile, median", {"bh": statistics.median(waits)}, "ms", limit(100, "ms"))
         table.add("the same, at worst", {"bh": max(waits)}, "ms")
 

@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import pty
+import signal
 import subprocess
 import threading
 import time
@@ -284,6 +285,21 @@ def test_a_list_as_people_save_it_works_and_a_bad_url_costs_its_own_line(fetcher
     assert (done.returncode, done.stderr) == (1, "")
     outcomes = [line.get("content") or line["code"] for line in lines_of(done)]
     assert outcomes == ["one", "two", "invalid_argument", "navigation_timeout", "one"]
+
+
+def test_a_long_list_and_a_large_page_read_as_any_other_even_after_their_workers_end(fetcher, site):
+    site.fallback = lambda request: request.reply(f"<h1>{request.path} é</h1>" + f"<p>{PROSE}" * 60)
+    urls = [f"{site.url}/{n}" for n in range(40)]
+    body = "".join([f"\n\n{PROSE.strip()}"] * 60)
+    lines = lines_of(fetcher.run("fetch", urls=urls))
+    assert [artifact(line, "content") for line in lines] == [f"# /{n} é{body}" for n in range(40)]
+    workers = [
+        pid for file in Path(f"/proc/{fetcher.pid()}/task").glob("*/children") for pid in file.read_text().split()
+    ]
+    assert workers
+    for pid in workers:
+        os.kill(int(pid), signal.SIGKILL)
+    assert artifact(fetcher("fetch", site.page(f"<p>{PROSE}" * 7000)), "content").count("ferry") == 28_000
 
 
 def test_lines_come_as_they_finish_and_the_deadline_gives_the_rest_theirs(fetcher, site):

@@ -11,10 +11,10 @@ from bh_client.errors import Error
 from bh_daemon import masking
 from bh_daemon.browser.budget import head
 from bh_daemon.cdp.connection import Json
-from bh_daemon.fetch import http, reading
+from bh_daemon.fetch import digest, http, reading
 from bh_daemon.fetch.artifacts import Artifacts, suffix_of
+from bh_daemon.fetch.digest import Reading
 from bh_daemon.fetch.order import Order
-from bh_daemon.fetch.reading import Reading
 from bh_daemon.fetch.reply import Reply
 
 _WALL_WARNING = (
@@ -95,7 +95,7 @@ class Job:
             reply.file or reply.body_lost or order.method == "HEAD"
         ):
             artifacts.save("body", suffix_of(reply), reply.body)
-        if read.kind == reading.BOT_WALL:
+        if read.kind == digest.BOT_WALL:
             result["page_kind"] = read.kind
             self.warnings.append(_WALL_WARNING)
         elif read.kind and not self.rendered and reply.status < 400:

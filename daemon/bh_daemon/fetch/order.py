@@ -30,6 +30,7 @@ class Order:
     render: str = "auto"
     max_bytes: int = MAX_BYTES
     reveal: bool = False
+    in_bulk: bool = False  # there are enough URLs to be worth more processes
     in_tab: bool = False  # the caller names a tab to render in
 
     @property

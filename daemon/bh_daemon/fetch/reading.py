@@ -1,49 +1,17 @@
-"""What a page has to read, and whether plain HTTP has brought enough of it."""
-
-import re
-from dataclasses import dataclass
+"""Reading a reply without holding up the daemon's other callers."""
 
 import trio
-from turbohtml import Document
 
-from bh_daemon.fetch import markdown
+from bh_daemon.fetch import workers
+from bh_daemon.fetch.digest import BOT_WALL, Reading, digest
 from bh_daemon.fetch.order import Order
 from bh_daemon.fetch.reply import Reply
 
-BOT_WALL = "bot_wall_detected"
-EMPTY_SHELL = "empty_html_shell"
-
-SHELL_CHARACTERS = 200
-_WALL_CHARACTERS = 1000  # an article about such walls is longer
 _WALL_BYTES = 64 << 10
-_THREAD_BYTES = 1 << 20
-_SCRIPT = 'script:not([type]), script[type=""], script[type=module i], script[type$="script" i]'
-_WALL_TITLE = re.compile(
-    r"just a moment|attention required|pardon our interruption|ddos-guard|vercel security checkpoint"
-    r"|human verification|making sure you.re not a bot|robot check|are you a (ro)?bot",
-    re.IGNORECASE,
-)
-_WALL_WORDS = re.compile(
-    r"(verify(ing)?|confirm|prove) (that )?you( are|.re) (a )?(human|not a (ro)?bot)"
-    r"|checking (your browser|if the site connection is secure)|enable javascript and cookies to continue"
-    r"|unusual traffic from your",
-    re.IGNORECASE,
-)
-_WALL_PARTS = (
-    "#challenge-form, #challenge-running, #cf-challenge-running, .cf-browser-verification, #px-captcha, "
-    '[src*="captcha-delivery.com"], iframe[src*="_Incapsula_Resource"]'
-)
+_LARGE_PAGE = 2 << 20
+_SMALL_PAGE = 16 << 10  # costs less to read than to hand over
 
 _turn = trio.Lock()
-
-
-@dataclass
-class Reading:
-    content: str | None = None
-    text: str | None = None
-    title: str = ""
-    kind: str | None = None  # BOT_WALL or EMPTY_SHELL
-    refreshes_to: str | None = None
 
 
 async def of_reply(reply: Reply, order: Order) -> Reading:
@@ -60,36 +28,8 @@ async def of_reply(reply: Reply, order: Order) -> Reading:
 
 
 async def of_html(html: str, url: str, order: Order, *, whole: bool = False) -> Reading:
-    if len(html) > _THREAD_BYTES:
-        return await trio.to_thread.run_sync(_read, html, url, order, whole, abandon_on_cancel=True)
-    async with _turn:  # one page to a turn of the event loop, so that other callers are answered between them
-        return _read(html, url, order, whole)
-
-
-def _read(html: str, url: str, order: Order, whole: bool) -> Reading:
-    page = markdown.parse(html)
-    title = page.select_one("head > title")
-    reading = Reading(title=markdown.printable(" ".join(title.text.split())[:300]) if title else "")
-    scripted = page.select_one(_SCRIPT) is not None
-    body = markdown.visible_body(page)
-    words = ""
-    for string in body.stripped_strings:
-        if len(words := f"{words} {' '.join(string.split())}") > _WALL_CHARACTERS:
-            break
-    if len(words) < _WALL_CHARACTERS and _is_wall(page, reading.title, words):
-        reading.kind = BOT_WALL
-    elif len(words) < SHELL_CHARACTERS:
-        reading.kind = EMPTY_SHELL if scripted else None
-        if (refresh := page.meta_refresh(url)) and refresh[1] != url:
-            reading.refreshes_to = refresh[1]
-    if "text" in order.want:
-        reading.text = markdown.printable(body.to_text())
-    if "content" in order.want:
-        reading.content = markdown.convert(page, body, url, whole=whole, reveal=order.reveal)
-    return reading
-
-
-def _is_wall(page: Document, title: str, words: str) -> bool:
-    form_with_captcha = page.select_one("input[type=password], input[type=email], textarea:not([name*=response])")
-    says_so = _WALL_WORDS.search(words) and not form_with_captcha
-    return bool(says_so or _WALL_TITLE.match(title) or page.select_one(_WALL_PARTS))
+    task = html, url, order.want, whole, order.reveal
+    if len(html) > (_SMALL_PAGE if order.in_bulk else _LARGE_PAGE):
+        return await workers.run(task)
+    async with _turn:  # one page to a turn of the event loop
+        return digest(*task)

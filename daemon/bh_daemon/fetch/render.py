@@ -16,7 +16,7 @@ from bh_daemon.browser.settle import Moment, settle
 from bh_daemon.browser.sight import Walk
 from bh_daemon.browser.tab import Tab
 from bh_daemon.browser.traffic import Request
-from bh_daemon.fetch import http, reading
+from bh_daemon.fetch import digest, http, reading
 from bh_daemon.fetch.job import Job
 from bh_daemon.fetch.reply import Reply
 from bh_daemon.fetch.steering import Steering
@@ -113,7 +113,7 @@ async def _wait(job: Job, tab: Tab, seats: Seats, since: Moment) -> None:
 
 async def _is_nearly_empty(tab: Tab) -> bool:
     with suppress(DocumentGone):
-        return bool(await (await tab.top()).call("textLength") < reading.SHELL_CHARACTERS)
+        return bool(await (await tab.top()).call("textLength") < digest.SHELL_CHARACTERS)
     return True
 
 
@@ -140,7 +140,7 @@ async def _capture(job: Job, tab: Tab, seats: Seats, since: Moment) -> None:
     top = await tab.top()
     if has_page and is_markup:
         # Style sheets count only for a shell: a static page must read as it does off the wire.
-        page = await Walk(top, "markup", None, job.reason == reading.EMPTY_SHELL).result()
+        page = await Walk(top, "markup", None, job.reason == digest.EMPTY_SHELL).result()
         if len(page["html"]) > order.max_bytes + 10_000:
             raise http.too_large(reply.url, order.max_bytes)
         reply.mime_type = reply.mime_type or page["type"]
@@ -148,7 +148,7 @@ async def _capture(job: Job, tab: Tab, seats: Seats, since: Moment) -> None:
         if read.content == "" and reply.status < 400:
             job.warnings.append("The page shows no text. If it comes late, give a `wait` such as selector:CSS.")
     else:
-        read = reading.Reading() if reply.body_lost else await reading.of_reply(reply, order)
+        read = digest.Reading() if reply.body_lost else await reading.of_reply(reply, order)
 
     if "rendered_html" in order.want:
         artifacts.save("rendered_html", ".html", (await top.call("outerHtml") if has_page else "").encode())

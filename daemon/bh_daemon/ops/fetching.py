@@ -20,6 +20,7 @@ operation = family("Fetching", timeout=30)
 Size = Annotated[int, msgspec.Meta(ge=0)]
 Width = Annotated[int, msgspec.Meta(ge=1, le=512)]
 
+_BULK_URLS = 40
 _INLINE_BYTES = 20_000
 _INLINE_BYTES_OF_MANY = 2000
 
@@ -122,6 +123,7 @@ async def fetch(
     order.set_wants(want, wait)
     order.in_tab = tab is not None and (render == "always" or (render == "auto" and order.method == "GET"))
     listed = fetch_run.read_list(input) if input else url if isinstance(url, list) else urls
+    order.in_bulk = len(listed or ()) >= _BULK_URLS
     if max_inline is None:
         max_inline = _INLINE_BYTES if listed is None else _INLINE_BYTES_OF_MANY
     async with fetch_run.running(call, order, out, logged_in, tab, url_timeout, max_inline) as run:
