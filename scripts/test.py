@@ -14,8 +14,8 @@ LINTERS = [
     [".venv/bin/ruff", "check", "."],
     [".venv/bin/ruff", "format", "--check", "."],
     [".venv/bin/mypy"],
-    [".venv/bin/mypy", "scripts"],
-    [".venv/bin/mypy", "benchmarks"],
+    [".venv/bin/mypy", "scripts/demo.py", "scripts/test.py"],  # run as files, and so with `machine` at top level
+    [".venv/bin/mypy", "--explicit-package-bases", "--exclude", "scripts/(demo|test).py", "scripts", "benchmarks"],
     [".venv/bin/lint-imports"],
     ["node_modules/.bin/eslint", "."],
     ["node_modules/.bin/tsc"],

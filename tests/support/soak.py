@@ -31,7 +31,8 @@ function tell(what) {
   request.send(`${page} ${what}`);
   return said.textContent = `${page} ${what}`;
 }
-const renew = () => row.innerHTML = Array.from({length: BUTTONS}, (_, n) => `<button id=b${n}>b${n}.</button>`).join('');
+const renew = () =>
+  row.innerHTML = Array.from({length: BUTTONS}, (_, n) => `<button id=b${n}>b${n}.</button>`).join('');
 row.onclick = event => { tell(`click ${event.target.id}`); renew() };
 oninput = event => event.target.value && tell(`fill ${event.target.value}`);
 renew();
@@ -287,7 +288,10 @@ class Soak:
         """With the faults over, a few calls must bring each caller back to work."""
         for _ in range(4):
             try:
-                return caller.snapshot() if caller.page else (caller.goto(), caller.snapshot())
+                if not caller.page:
+                    caller.goto()
+                caller.snapshot()
+                return
             except Failure:
                 pass
         caller.expect(False, "it did not recover")
