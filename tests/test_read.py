@@ -15,10 +15,12 @@ ARTICLE = f"""<title>Guide</title><header><a href=/>Home</a></header><nav><a hre
     __init__(x)
 
 
-- 
+-\x20
 print("```")</code></pre>
 <table><tr><th>Port<th>Fare<tr><td>North|South<td>3</table>
-<div><button></button></div><ul><li><svg></svg><li><svg></svg></ul><details><summary>More</summary>Dogs go free.</details><p hidden>Unseen</p><ol start=3><li>Board</ol>
+<div><button></button></div><ul><li><svg></svg><li><svg></svg></ul>
+<details><summary>More</summary>Dogs go free.</details><p hidden>Unseen</p><ol start=3><li>Board</ol>
+<input type=password value=canary><input autocomplete=cc-number value=canary>
 <noscript><p>Printed timetable</p></noscript></main><footer>Legal</footer>"""
 
 
@@ -33,7 +35,7 @@ def test_markdown_keeps_the_article_and_is_the_same_by_each_path(bh, site):
         "3. Board",
     ):
         assert part in content
-    assert not re.search("Home|Docs|Legal|Unseen", content)
+    assert not re.search("Home|Docs|Legal|Unseen|canary", content)
     assert bh("fetch", url, render="always")["content"] == content
     bh("goto", url)
     assert bh.text("read").strip() == content.removesuffix("Printed timetable").strip()

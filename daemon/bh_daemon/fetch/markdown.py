@@ -25,6 +25,10 @@ _MAYBE_MENU = (
     "aside, [role=complementary], [role=menubar], #nav, #menu, #sidebar, #header, #footer, "
     ".nav, .navbar, .navigation, .menu, .sidebar, .breadcrumb, .breadcrumbs, .footer"
 )
+_SECRET_FIELD = (
+    "[type=password i], [autocomplete*=password i], [autocomplete*=one-time-code i], "
+    "[autocomplete*=cc-number i], [autocomplete*=cc-csc i]"
+)
 _ABOVE_ALL = "h1, dialog, [role=dialog], [role=alertdialog], [role=alert]"
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight)-(?!default|none)([\w+#]+)")
 _MAY_HOLD_SECRET = re.compile("[=@%]|eyJ")
@@ -116,7 +120,8 @@ def _outermost(parts: list[Element]) -> list[Element]:
 def _spell_out_fields(body: Element) -> None:
     for field in body.select("input, select, textarea"):
         kind = (field.attr("type") or "").lower()
-        if kind in ("hidden", "password") or masking.is_secret(field.attr("name") or field.attr("id") or ""):
+        secret = field.matches(_SECRET_FIELD) or masking.is_secret(field.attr("name") or field.attr("id") or "")
+        if kind == "hidden" or secret:
             value = ""
         elif kind in ("checkbox", "radio"):
             value = "[ ]" if field.attr("checked") is None else "[x]"

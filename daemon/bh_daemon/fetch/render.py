@@ -43,7 +43,12 @@ async def render(job: Job, stage: Stage, seats: Seats) -> bool:
                     "#" in url and url.partition("#")[0] == tab.loading.url.partition("#")[0]
                 ):  # or it might only scroll the page that is there
                     await navigate(tab, "about:blank")
-                if await navigate(tab, url) or steering.met_file:
+                try:
+                    is_download = await navigate(tab, url)
+                except Error:
+                    if not steering.met_file:  # for which we have cut the navigation off ourselves
+                        raise
+                if steering.met_file or is_download:
                     return False
                 await _receive(job, tab, since)
             if tab.loading.committed > since.mark and not tab.loading.failed:
