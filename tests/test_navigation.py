@@ -99,6 +99,15 @@ def test_back_forward_and_reload(client, show, site):
     assert client.back()["url"].endswith("/page1") and client.forward()["navigated"]
 
 
+def test_history_can_be_used_the_moment_that_a_page_begins(client, site):
+    here, there = site.page("Here"), site.page("There", other_site=True)
+    for _ in range(5):
+        client.goto(here, settle=False)
+        client.goto(there, settle=False)
+        client.back(settle=False)
+        assert client.reload()["url"] == here
+
+
 @pytest.mark.parametrize("wait", ["selector:#late", "selector-visible:#late", "idle", "ms:900"])
 def test_goto_waits_as_asked(client, site, wait):
     site.add("/data", "Late", delay=0.3)

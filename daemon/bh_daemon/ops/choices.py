@@ -95,15 +95,17 @@ async def _from_dropdown(action: Action, box: Target, options: list[str], *, las
 
 async def _reveal(action: Action, box: Target, option: str, held: str) -> Json:
     """Open the dropdown, and type into it if need be, until the option shows. After a miss it holds `held` again."""
-    found: Json = await box.call("findOption", option, False)
+
+    async def look() -> Json:
+        state: Json = await box.call("findOption", option, False)
+        return state
+
+    found = await look()
     if opened := not found["open"]:
         await action.click(action.again(box, found["box"]), last=False, field=True)
     give_up, asked, typed = action.find_by, trio.current_time(), False
     offered = found
-    while True:
-        found = await box.call("findOption", option, False)
-        if found["node"]:
-            return found
+    while not (found := await look())["node"]:
         now = trio.current_time()
         asked = now if action.tab.traffic.awaited(action.since.mark) else asked
         offered = found if found["open"] and not (typed and offered["open"]) else offered
@@ -113,11 +115,12 @@ async def _reveal(action: Action, box: Target, option: str, held: str) -> Json:
         elif now > give_up or ((typed or found["open"]) and now > asked + _OFFER_SECONDS):
             if typed:
                 await _retype(action, box, held)
-            if opened and (await box.call("findOption", option, False))["open"]:
+            if opened and (await look())["open"]:
                 await keyboard.press(action.tab.session, "Escape")
             hint = None if offered["open"] else "No list with ARIA roles showed. Open it and pick with `bh click`."
             raise Error("option_not_found", offered["miss"], hint)
         await trio.sleep(0.03)
+    return found
 
 
 async def _retype(action: Action, box: Target, text: str, *, last: bool = False) -> None:

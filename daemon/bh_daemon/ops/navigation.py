@@ -2,12 +2,15 @@
 
 from urllib.parse import urljoin
 
+import trio
+
 from bh_client.errors import Error
 from bh_daemon import urls
 from bh_daemon.browser.loading import network_error
 from bh_daemon.browser.navigate import Wait, main_request, navigate
+from bh_daemon.browser.settle import arrive
 from bh_daemon.browser.tab import Tab
-from bh_daemon.cdp.connection import Json
+from bh_daemon.cdp.connection import CdpError, Json
 from bh_daemon.ops.action import acting
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Text, family
@@ -26,7 +29,7 @@ async def _address(call: Call, url: str) -> str:
 
 
 async def _go(call: Call, tab: Tab, url: str, wait: Wait, settle: bool, wait_for: str | None) -> Json:
-    blank = tab.loading.url == "about:blank" and not tab.last_action
+    blank = tab.loading.url in ("about:blank", "") and not tab.last_action
     async with acting(call, settle, wait_for, tab=tab, navigates=True) as action:
         if wait.selector:
             await action.check_selector(wait.selector)
@@ -80,12 +83,24 @@ async def new_tab(
     return await _go(call, tab, address, how, settle, wait_for) | {"target_id": tab.id, "targetId": tab.id}
 
 
+async def _when_active(tab: Tab, method: str, params: Json) -> Json:
+    """Chrome refuses these for a moment after a new document is announced."""
+    while True:
+        try:
+            return await tab.session.post(method, params)
+        except CdpError as error:
+            if "active page" not in error.reason:
+                raise
+        await trio.sleep(0.01)
+
+
 async def _traverse(call: Call, step: int, settle: bool, wait_for: str | None) -> Json:
     tab = await call.tab(even_crashed=True)
     async with acting(call, settle, wait_for, tab=tab, navigates=True) as action:
         if step:
-            history = await tab.session.post("Page.getNavigationHistory")
-            if not 0 <= (index := history["currentIndex"] + step) < len(history["entries"]):
+            history = await _when_active(tab, "Page.getNavigationHistory", {})
+            first = int(history["entries"][0]["url"] == "about:blank")  # Chrome may have refused to forget it
+            if not first <= (index := history["currentIndex"] + step) < len(history["entries"]):
                 raise Error(
                     "invalid_argument", f"This tab has no page to go {call.op.command} to.", "Use `bh goto URL`."
                 )
@@ -94,10 +109,11 @@ async def _traverse(call: Call, step: int, settle: bool, wait_for: str | None) -
             method, params = "Page.reload", {}
         action.begin()
         mark = action.since.mark
-        await tab.session.post(method, params)
+        await _when_active(tab, method, params)
         await tab.until(
             lambda: tab.loading.pending or max(tab.loading.committed, tab.loading.moved) > mark, action.find_by
         )
+        await arrive(tab)
     if tab.loading.failed and (request := main_request(tab, mark)) and request.failure and not request.status:
         raise network_error(request.failure, request.url)
     return action.effects
