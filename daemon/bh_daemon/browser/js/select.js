@@ -179,7 +179,7 @@ api.locate = async (query, want) => {
     return badSelector(query, problem);
   }
   const { found, rank, visible } = matched;
-  const answer = { count: found.length, rank: found.length ? rank : null, loose: rank % 4 === LOOSE, visible, node: found.length ? idOf(found[0]) : null };
+  const answer = { count: found.length, rank: found.length ? rank : null, loose: query.kind === "text" && rank === LOOSE, visible, node: found.length ? idOf(found[0]) : null };
   if (found.length > 1 && query.orGroup && found[0].matches(CHECKABLES)) {
     const members = new Set(membersOf(found[0]));
     const whole = { count: 1, grouped: true, ...(want && (await aim(found[0], { first: want.first, field: true }))) };
