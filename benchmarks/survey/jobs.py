@@ -82,7 +82,7 @@ def saw(event: str) -> str:
 
 def navigating(page: Page) -> list[Job]:
     """These leave a new document, without the kit."""
-    loaded = f"!window.old && document.readyState == 'complete' && location.href == '{page.url}'"
+    loaded = f"!window.old && document.readyState == 'complete' && location.href.startsWith('{page.url}')"
     fresh = partial(Job, shows='"view"', ready="window.old = true", proof=loaded)
     return [
         fresh(
@@ -93,7 +93,7 @@ def navigating(page: Page) -> list[Job]:
         ),
         fresh(
             "reload",
-            {"wait_for": "#very-end"} if page.name == "huge" else {},
+            {},
             lambda tab: tab.load("Page.reload"),
             ab("reload"),
         ),
@@ -424,7 +424,9 @@ def without_a_page() -> list[Job]:
 def on(page: Page, headed: bool) -> list[Job]:
     """In the order to do them: `goto` first, and last whatever loses the kit or the tab."""
     goto, reload = navigating(page)
-    jobs = [goto, *seeing(page), *acting(page), *dialogs(), *waiting(page), *settings(page), reload, *history()]
+    jobs = [goto, *seeing(page), *acting(page), *dialogs(), *waiting(page), *settings(page), *history()]
+    if page.name != "huge":  # where it would be `goto` again, and a third of the run
+        jobs.append(reload)
     if not headed:
         jobs += fetching(page)
     if page.name == "tiny":

@@ -44,7 +44,7 @@ def _huge(growth: float) -> str:
     parts = []
     for file in sorted(machine.PYTHON_DOCS.glob("library/*.html")):
         (body,) = re.findall(r"<body>(.*)</body>", file.read_text("utf-8"), re.S)
-        parts.append(re.sub(r"<script.*?</script>|<img[^>]*>", "", body, flags=re.S))
+        parts.append(re.sub(r"<script.*?</script>|<form.*?</form>|<(?:img|input)[^>]*>", "", body, flags=re.S))
         if (wanted := wanted - len(parts[-1].encode())) <= 0:
             return "".join(parts)
     raise RuntimeError("python3-doc has too few pages.")

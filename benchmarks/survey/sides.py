@@ -198,6 +198,7 @@ def _peer(headed: bool) -> Iterator[Side]:
     with _browser(headed) as url, ExitStack() as stack:
         tool = AgentBrowser(url)
         stack.callback(shutil.rmtree, _stock(tool.folder), ignore_errors=True)
+        tool.env["AGENT_BROWSER_DEFAULT_TIMEOUT"] = str(1000 * PATIENT["timeout"])
         tool.js("0")
         # Not its own `close`, which a stuck daemon never gets to.
         stack.callback(os.kill, int((tool.folder / "default.pid").read_text()), signal.SIGKILL)
