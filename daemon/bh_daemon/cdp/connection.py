@@ -13,7 +13,7 @@ import msgspec
 import trio
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import DATA_OPCODES, Frame
-from websockets.protocol import OPEN
+from websockets.protocol import CLOSED, OPEN
 from websockets.trio.client import ClientConnection
 
 from bh_client.errors import Error
@@ -118,7 +118,9 @@ class Socket(ClientConnection):
             self.on_message(data)
 
     async def send_data(self) -> None:
-        if self.protocol.writes:
+        if self.protocol.state is CLOSED:
+            self.protocol.writes.clear()  # the library would log the broken link as a bug
+        elif self.protocol.writes:
             await super().send_data()
 
     def send_at_once(self, text: bytes) -> bool:
@@ -159,6 +161,9 @@ class Connection:
                 nursery.cancel_scope.cancel()
         finally:
             self.closed = True
+            self._outbox.clear()
+            # A tab's logs outlive us and refer to us, and must not keep the listener, and all its tabs, alive.
+            self.on_event = lambda message, raw: None
             self.fail(lambda reply: True, disconnected)
 
     def post(self, method: str, params: Json | None = None, session: str | None = None) -> Reply:
