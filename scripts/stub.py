@@ -37,7 +37,7 @@ def spell(annotation: Any, *, given: bool) -> str:
     if origin in (list, dict):
         name = {list: "Sequence", dict: "Mapping"}[origin] if given else origin.__name__
         return f"{name}[{', '.join(inner)}]"
-    known = {
+    known: dict[object, str] = {
         Path: "str | PathLike[str]" if given else "str",
         Streamed: "list[Any]",
         None: "None",
