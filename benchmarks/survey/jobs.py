@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx2
 
-from .bare import WALK, BareTab
+from .bare import TWO_FRAMES, WALK, BareTab
 from .pages import Page
 
 UPLOAD, GUEST = "upload.txt", "guest.wat"
@@ -353,8 +353,9 @@ def of_the_browser(page: Page) -> list[Job]:
         return tab.call("Network.setCookies", cookies=[cookie])
 
     state, stored = {"path": "state.json"}, "Object.entries(localStorage)"
-    frame = "kit.frame ??= Object.assign(document.body.appendChild(document.createElement('iframe')), {src: '%s'})"
-    framed = f"{frame % page.asset}; new Promise((done) => setTimeout(done, 20))"
+    framed = f"""kit.frame ??= new Promise((onload) => {{
+        document.body.append(Object.assign(document.createElement('iframe'), {{src: '{page.asset}', onload}}));
+    }}).then(() => {TWO_FRAMES})"""
     return [
         Job("list-tabs", {}, lambda tab: tab.cdp.call("Target.getTargets"), ab("tab", "list"), page.url),
         Job("current-tab", {}, describe, ab("get", "url"), page.url),

@@ -5,6 +5,9 @@ import sys
 import time
 
 import bh
+from bh.local import every_operation
+
+every_operation()  # so that no timed call has the registry to load
 
 with bh.connect() as browser:
     for line in sys.stdin:
