@@ -49,7 +49,7 @@ FIELDS = {"#name": "Ada", "#email": "ada@example.com", "#size": "Large", "#terms
 
 
 @contextmanager
-def far_away(kind: type[T]) -> Iterator[tuple[T, Gateway]]:
+def far_away(kind: Callable[[str], T]) -> Iterator[tuple[T, Gateway]]:
     with chromium() as url, Gateway(urlsplit(url).port) as relay, kind(relay.ws + urlsplit(url).path) as tool:
         yield tool, relay
         relay.delay = 0

@@ -274,12 +274,14 @@ class Methods:
         until: A selector, url=PATTERN or js=EXPRESSION. Default: until they press Done.
         """
 
-    def hover(self, selector: str | None = None, *, x: float | None = None, y: float | None = None, modifiers: int = 0, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
+    def hover(self, selector: str | None = None, *, x: float | None = None, y: float | None = None, button: Literal['left', 'right', 'middle', 'back', 'forward'] = 'left', clicks: int = 1, modifiers: int = 0, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
         r"""Move the mouse onto an element or a point, and show what changed.
 
         selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
         x: CSS pixels from the viewport's left edge.
         y: CSS pixels from the viewport's top edge.
+        button: No effect: it is here so that the fields of a `click` also serve a hover.
+        clicks: No effect, likewise.
         modifiers: Keys held down, summed: Alt 1, Ctrl 2, Meta 4, Shift 8.
         settle: Wait for the page to answer, and report what changed.
         wait_for: Also wait until this selector is visible.

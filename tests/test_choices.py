@@ -201,3 +201,11 @@ def test_fields_may_have_the_names_of_a_forms_own_properties(client, show, site)
     site.add("/sent", "Thanks")
     show(f"<form action=/sent>{''.join(f'<input name={name}>' for name in names)}<button>Send</button></form>")
     assert "&type=a&" in client.fill_form({"[name=type]": "a", "[name=list]": "b"}, submit=True)["url"]
+
+
+def test_a_component_whose_options_are_slotted_into_its_list(client, show):
+    show("""<div id=host><template shadowrootmode=open><input role=combobox aria-label=Fruit aria-controls=list readonly
+        onclick="this.nextSibling.hidden = false"><div id=list role=listbox hidden
+        onclick="this.previousSibling.value = event.target.innerText; this.hidden = true"><slot></slot></div></template>
+        <div role=option>Apple</div><div role=option>Pear</div></div>""")
+    assert client.select_option("label=Fruit", "Pear")["value"] == "Pear"

@@ -50,7 +50,7 @@ def test_the_answer_is_in_the_result(bh, site, visit, script):
 
 def test_a_debounced_search(bh, site, visit):
     site.route("/search", lambda request: request.reply(f"Found {request.path.partition('?')[2]}"))
-    visit("""<input id=q autofocus><p id=out></p><script>let timer; 
+    visit("""<input id=q autofocus><p id=out></p><script>let timer;
         const search = async () => out.textContent = await (await fetch('/search?' + q.value)).text();
         q.oninput = () => { clearTimeout(timer); timer = setTimeout(search, 500) }</script>""")
     assert "+ Found tr" in bh("type-text", "tr")["changes"]
@@ -78,6 +78,23 @@ def test_a_navigation_gives_the_new_view(bh, site, visit, script):
     visit(button(script))
     effects = bh("click", "#go")
     assert effects.items() >= {"navigated": True, "status": 200, "title": "Next", "view": "# Arrived"}.items()
+
+
+def test_a_blank_page_is_given_longer_while_its_parts_come_in(bh, site, visit):
+    site.add("/part", "", delay=1)
+    boot = f"for (const n of [1, 2, 3, 4, 5]) await fetch('/part?' + n); {SHOW}"
+    assert (
+        visit(f"<p id=out></p><script type=module src={site.add('/boot', boot, type='text/javascript')}></script>")[
+            "view"
+        ]
+        == "Answer"
+    )
+
+
+def test_a_click_that_timed_out_after_it_was_sent_is_not_to_be_retried(bh, site, visit):
+    visit(f"<form method=post action={site.hang('/pay')}><button>Pay</button></form>")
+    error = bh.fails("navigation_timeout", "click", "button", "--timeout", 3)
+    assert not error["retryable"] and "may have taken effect" in error["hint"]
 
 
 def test_a_script_that_changes_the_address_has_navigated(bh, visit):

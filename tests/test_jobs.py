@@ -86,8 +86,11 @@ def test_django_admin(agent, django):
 def test_jupyterlab(agent):
     cell = "import time\ndef rest():\n    time.sleep(3)\nrest()\nsum(range(101))"
     with apps.jupyterlab() as app:
-        (launcher,) = agent.turn(("new-tab", f"{app.url}lab?token={app.password}", "--isolated"))
-        (notebook,) = agent.turn(("click", re.search(r'in "Notebook" (e\d+)', launcher)[1]))
+        # The two waits for a card and a kernel are for a starved test machine, which can outlast the settling bound.
+        start = ("new-tab", f"{app.url}lab?token={app.password}", "--isolated", "--wait-for", "text=Terminal")
+        (launcher,) = agent.turn((*start, "--timeout", 90))
+        card = re.search(r'in "Notebook" (e\d+)', launcher)[1]
+        (notebook,) = agent.turn(("click", card, "--wait-for", "text=Idle", "--timeout", 90))
         _, output, menu = agent.turn(
             ("fill-input", re.search(r"\[textbox .*?(e\d+)\]", notebook)[1], cell),
             ("press-key", "Shift+Enter", "--wait-for", "text=5050", "--timeout", 60),

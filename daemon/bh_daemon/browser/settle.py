@@ -14,7 +14,7 @@ from bh_daemon.cdp.connection import Json, SessionLost
 BOUND_SECONDS = 3.0
 MARGIN_SECONDS = 0.25  # kept back from a deadline, to report in
 _PARSE_SECONDS = 5.0
-_MAX_EXTENSIONS = 5
+_START_UP_SECONDS = 15.0
 _MAX_DOCUMENTS = 10  # a page that reloads itself for ever
 # A cancelled timer looks like one that is yet to run, so this is as long as a debounce can be.
 _TIMER_SECONDS = 1.1
@@ -66,13 +66,13 @@ class _Settling:
         self.tab, self.mark, self.latest, self.look = tab, since.mark, latest, look
         self.result = Settled()
         self.document_mark = since.mark
-        self.documents = self.extensions = 0
+        self.documents = 0
         self.timers_base, self.timers_set = since.timers_run, 0
         self.start()
 
     def start(self) -> None:
         self.timers_from = self.started = trio.current_time()
-        self.started_mark = next_mark()
+        self.progress = next_mark()
         self.bound = min(self.started + BOUND_SECONDS, self.latest)
 
     @property
@@ -86,14 +86,6 @@ class _Settling:
             slow = next((request.url for request in self.tab.traffic.open.values() if not request.streams), "")
             return f"loading {slow[:200]}".strip()
         return None
-
-    def is_starting_up(self) -> bool:
-        """A new page whose scripts are still coming in has not yet arrived, in all but name."""
-        if not self.documents or self.extensions >= _MAX_EXTENSIONS or self.bound >= self.latest:
-            return False
-        return any(
-            each.type == "Script" and each.answered > self.started_mark for each in self.tab.traffic.recent.values()
-        )
 
     async def meet_document(self) -> None:
         tab = self.tab
@@ -124,7 +116,7 @@ class _Settling:
             return False
 
         asked, all_had_run = next_mark(), tab.timers_run - self.timers_base >= self.timers_set > 0
-        timers_set, sparse = await self.calm()
+        timers_set, fullness = await self.calm()
         await tab.until(lambda: not tab.loading.intended_until, tab.loading.intended_until)
         if self.leaving:
             return False
@@ -132,12 +124,12 @@ class _Settling:
         if all_had_run and timers_set > self.timers_set:  # one timer has set the next
             self.timers_from = now
         self.timers_set, timers_run = timers_set, tab.timers_run
-        window = _LOAD_TIMER_SECONDS if self.documents and not sparse else _TIMER_SECONDS
+        window = _LOAD_TIMER_SECONDS if self.documents and fullness == "full" else _TIMER_SECONDS
         timer_due = timers_set > timers_run - self.timers_base and now < self.timers_from + window
-        if now >= self.bound and sparse and self.is_starting_up():
-            self.extensions += 1
-            self.start()
-            return False
+        if self.documents and fullness == "blank" and traffic.last_answer > self.progress:
+            # An application whose parts are still coming in has yet to arrive, in all but name.
+            self.progress = traffic.last_answer
+            self.bound = min(now + BOUND_SECONDS, self.started + _START_UP_SECONDS, self.latest)
         if now >= self.bound:
             self.result.busy = self.fetching() or self.result.busy or ("a timer" if timer_due else None)
             return True
@@ -153,8 +145,8 @@ class _Settling:
             )
         return not timer_due
 
-    async def calm(self) -> tuple[int, bool]:
-        """Ask the top frame, and any that the input reached. Gives their timers, and if the page is small."""
+    async def calm(self) -> tuple[int, str]:
+        """Ask the top frame, and any that the input reached. Gives their timers, and how full the page is."""
         tab, top = self.tab, await self.tab.top()
         now = trio.current_time()
         inner = [document for document in tab.frames.documents() if document is not top]
@@ -190,4 +182,4 @@ class _Settling:
             field=next((report["field"] for report in reports.values() if report["field"]), None),
             expects_download=any(report["download"] for report in reports.values()),
         )
-        return sum(report["timers"] for report in reports.values()), reports[top]["sparse"]
+        return sum(report["timers"] for report in reports.values()), reports[top]["fullness"]

@@ -18,6 +18,10 @@ from bh_daemon.ops.call import Call, Peer
 from bh_daemon.ops.state import Daemon
 
 _MAX_COLLECTED_ITEMS = 100_000
+_OUTCOME_UNKNOWN = ("navigation_timeout", "wait_timeout", "tab_unresponsive", "browser_disconnected")
+_MAY_BE_DONE = (
+    "The input was sent, and may have taken effect. Look at the page with `bh snapshot` before you repeat it."
+)
 
 # Told of each finished call, with its fields and its result or Error. They must not raise.
 OBSERVERS: list[Callable[[Call, Json, Any], Awaitable[None]]] = [journal.note]
@@ -81,6 +85,8 @@ async def dispatch(daemon: Daemon, op: registry.Operation, request: Request, pee
     try:
         result = await _run(call, fields)
     except Error as error:
+        if error.code in _OUTCOME_UNKNOWN and call.committed and op.acts and op.family == "Acting":
+            error.retryable, error.hint = False, _MAY_BE_DONE
         for observer in OBSERVERS:
             await observer(call, fields, error)
         raise

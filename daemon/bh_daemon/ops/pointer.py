@@ -79,11 +79,16 @@ async def hover(
     *,
     x: Pixels | None = None,
     y: Pixels | None = None,
+    button: Button = "left",
+    clicks: Annotated[int, msgspec.Meta(ge=1, le=10)] = 1,
     modifiers: Modifiers = 0,
     settle: bool = True,
     wait_for: str | None = None,
 ) -> Json:
     """Move the mouse onto an element or a point, and show what changed.
+
+    button: No effect: it is here so that the fields of a `click` also serve a hover.
+    clicks: No effect, likewise.
 
     $ bh hover 'text=Products'
     """

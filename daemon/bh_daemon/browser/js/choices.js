@@ -111,13 +111,20 @@ function wrappersOf(el) {
   return wrappers;
 }
 
+/** A component's list draws its options through a slot. @param {ParentNode} place @returns {El[]} */
+function optionsIn(place) {
+  /** @type {El[]} */
+  const slotted = all(place, "slot").flatMap((slot) => slot.assignedElements({ flatten: true }));
+  return [...all(place, OPTIONS), ...slotted.flatMap((el) => (el.matches(OPTIONS) ? [el] : all(el, OPTIONS)))];
+}
+
 /** The options of a dropdown that now show. @param {El} el @param {boolean} first nothing has been done to it yet */
 function shownOptions(el, first) {
   const box = el.closest("[role=combobox]") ?? el;
   const root = /** @type {Root} */ (el.getRootNode());
   const owned = [el, box].flatMap((each) => `${each.getAttribute("aria-controls")} ${each.getAttribute("aria-owns")}`.split(/\s+/));
   const lists = owned.map((each) => root.getElementById?.(each)).filter((list) => list !== null);
-  const within = (/** @type {ParentNode[]} */ places) => [...new Set(places.flatMap((place) => all(place, OPTIONS)))].filter(isVisible);
+  const within = (/** @type {ParentNode[]} */ places) => [...new Set(places.flatMap(optionsIn))].filter(isVisible);
   const own = within([box, ...lists]);
   if (own.length || lists.length || el.matches(LISTS)) return own;
   const expanded = expandedState(/** @type {El} */ (box));

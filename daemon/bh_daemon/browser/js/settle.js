@@ -90,9 +90,12 @@ async function calm(quiet, limit) {
 }
 
 /** With few elements or few words, a page that has just loaded may still be building itself. */
-function isSparse() {
+function fullness() {
   const elements = document.getElementsByTagName("*");
-  return !elements[300] || (!elements[5000] && (document.body?.innerText.length ?? 0) < 1000);
+  if (elements[5000]) return "full";
+  const letters = document.body?.innerText.trim().length ?? 0;
+  if (!letters && document.querySelector("script[src]")) return "blank";
+  return !elements[300] || letters < 1000 ? "sparse" : "full";
 }
 
 /** @param {{quiet: number, limit: number, timersRun: number | null, look: object | null, onlyIfTouched: boolean}} options */
@@ -106,7 +109,7 @@ async function settle(options) {
     busy,
     timers,
     download: before.download,
-    sparse: isSparse(),
+    fullness: fullness(),
     field: readField(watched),
     sight: options.look && worthLooking ? look(options.look) : null,
   };
