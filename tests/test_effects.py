@@ -190,6 +190,11 @@ def test_errors_are_exceptions_and_failed_requests(bh, site, visit):
     assert "/broken" in failed and failed.endswith("500") and "canary" not in failed
 
 
+def test_a_picture_that_every_page_lacks_is_reported_once(visit):
+    assert "/gone.png" in visit("<img src=/gone.png>")["errors"][0]
+    assert "errors" not in visit("<img src=/gone.png>")
+
+
 def test_settle_off_returns_before_the_answer_and_wait_for_waits_past_the_bound(bh, visit):
     visit(button(f"setTimeout(() => {SHOW}, 3500)"))
     assert "changes" not in bh("click", selector="#go", settle=False)

@@ -322,3 +322,18 @@ def test_an_argument_picks_an_item_that_alone_in_its_list_has_a_role(client, edi
     client.save_skill("people/open", params={"who": "maria"})
     client.call("people/open", who="anna")
     assert editor.pressed() == ["maria ", "anna "]
+
+
+@pytest.mark.parametrize("by_address", [False, True])
+def test_a_search_for_what_was_just_written_does_not_take_the_writing_with_it(bh, site, editor, by_address):
+    finder = site.add("/find", "<form><input name=q aria-label=Word></form>")
+    for command in (("goto", editor(SAVE)), ("fill-input", "#note", "harbour news"), ("click", "text=Save")):
+        bh(*command)
+    bh("goto", f"{finder}?q=harbour" if by_address else finder)
+    if not by_address:
+        bh("fill-form", fields={"input": "harbour"}, submit=True)
+    error = bh.fails("skill_not_saved", "save-skill", "notes/find", "--param", "word=harbour")
+    assert "`--first-step 4`" in error["hint"]
+    assert not bh("save-skill", "notes/find", "--param", "word=harbour", "--first-step", 4).get("changes")
+    bh("notes/find", "--word", "quay")
+    assert editor.pressed() == ["Save harbour news"] and "/find?q=quay" in [seen.path for seen in site.requests]

@@ -121,11 +121,12 @@ def _without_prelude(entries: list[Entry], journal: Journal, values: dict[str, s
     using = [index for index, visit in enumerate(visits) if any(_uses(entry, values) for entry in visit)]
     changing = [index for index, visit in enumerate(visits) if any(map(journal.changes, visit))]
     start = using[0] if using else changing[-1] if changing else len(visits) - 1
-    # A task that was tried out and then typed in afresh is its last try, unless an earlier one changed something.
+    # A task that was tried out and then done afresh is its last try. If an earlier one changed something, ask.
     for index in using:
         typed = [text for entry in visits[index] if not entry.login for _, text in entry.typed]
-        afresh = values and all(any(value in text for text in typed) for value in values.values())
-        if afresh and not any(start <= changed < index for changed in changing):
+        if visits[index][0].op == "goto" and changing and changing[-1] < index:
+            typed.append(unquote_plus(visits[index][0].fields["url"]))
+        if values and all(any(value in text for text in typed) for value in values.values()):
             start = index
     if changing and changing[0] < start:
         early, late = visits[changing[0]][0].number, visits[start][0].number
@@ -197,6 +198,6 @@ def listing(entries: list[Entry]) -> list[str]:
             if entry.op == "goto"
             else " ".join(one.name or one.css for one in entry.targets)
         )
-        return f"{entry.number} {entry.op} {what[:100]}".strip()
+        return f"{entry.number or '-'} {entry.op} {what[:100]}".strip()
 
     return [line(entry) for entry in entries]

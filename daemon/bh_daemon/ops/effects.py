@@ -12,6 +12,7 @@ from bh_daemon.browser.navigate import main_request
 from bh_daemon.browser.settle import BOUND_SECONDS, MARGIN_SECONDS, Settled, arrive
 from bh_daemon.browser.sight import Sight, look
 from bh_daemon.browser.tab import Tab
+from bh_daemon.browser.traffic import Request
 from bh_daemon.cdp.connection import Json
 from bh_daemon.ops.call import Call
 
@@ -61,6 +62,10 @@ def known(call: Call, tab: Tab, mark: int) -> Json:
     return effects | ({"errors": errors} if (errors := _errors(call, tab, mark)) else {})
 
 
+def _has_failed(request: Request) -> bool:
+    return (request.status or 0) >= 400 or request.failure not in (None, "net::ERR_ABORTED")
+
+
 def _errors(call: Call, tab: Tab, mark: int) -> list[str]:
     # On attaching, Chrome reports a page's old exceptions again. They are no part of leaving it.
     start = max(mark, tab.loading.committed) if call.op.family == "Tabs" else mark
@@ -69,12 +74,10 @@ def _errors(call: Call, tab: Tab, mark: int) -> list[str]:
         f"Uncaught {thrown_text(event.describe()['params']['exceptionDetails']).splitlines()[0]}"
         for event in thrown[:50]
     ]
-    failed = [
-        request
-        for request in tab.traffic.since(mark)
-        if ((request.status or 0) >= 400 or request.failure not in (None, "net::ERR_ABORTED"))
-        and "favicon" not in request.url
-    ]
+    failed = [request for request in tab.traffic.since(mark) if _has_failed(request) and "favicon" not in request.url]
+    if any(not request.is_answer for request in failed):  # a picture that every page lacks is news only once
+        earlier = {each.url for each in tab.traffic.recent.values() if each.mark < mark and _has_failed(each)}
+        failed = [request for request in failed if request.is_answer or request.url not in earlier]
     for request in sorted(failed, key=lambda request: not request.is_answer):
         outcome = request.status if (request.status or 0) >= 400 else request.failure
         found.append(f"{request.method} {masking.shown_url(request.url)[:200]}: {outcome}")

@@ -130,7 +130,7 @@ function hintOf(el) {
   const icon = FIELD_ROLES.has(roleOf(el)) ? null : el.querySelector("[title], [data-icon], use, img, i[class], svg[class], span[class]");
   const fromIcon = ["title", "data-icon", "href", "xlink:href", "src", "class"].map((name) => icon?.getAttribute(name));
   const own = ["name", "id", "data-testid", "href"].map((name) => el.getAttribute(name));
-  const found = [...fromIcon.slice(0, 2), ...own, ...fromIcon.slice(2), el.matches(DRAWN_EDITORS) ? "code editor" : el.getAttribute("class")];
+  const found = [...fromIcon.slice(0, 2), ...own, ...fromIcon.slice(2), el.isContentEditable || el.matches(DRAWN_EDITORS) ? "editor" : el.getAttribute("class")];
   const hint = found.find((text) => text && text !== "#" && !text.startsWith("data:")) ?? "";
   return cut(squeeze(hint.replace(/\?.*/s, "").replace(/^.*[/#](?=.)/s, "")), 40);
 }
