@@ -1,5 +1,6 @@
 """A connected browser: all of its targets, and the few tabs among them that are being driven."""
 
+import gc
 from collections.abc import Callable
 from pathlib import Path
 
@@ -54,6 +55,7 @@ class Browser:
         self.on_closed: Callable[[Json], None] = lambda info: None
         self._routes: dict[str, Tab] = {}
         self._opening: Tab | None = None
+        self._dropped_tabs = False
         self._waiters = trio.lowlevel.ParkingLot()
         connection.on_event = self._apply
 
@@ -66,6 +68,7 @@ class Browser:
     def take_over(self, earlier: "Browser") -> None:
         """After a dropped link: the tabs that are still there keep their settings, and attach again on need."""
         self.downloads.folder = earlier.downloads.folder
+        self._dropped_tabs = True
         for tab in earlier.tabs.values():
             if tab.id in self.targets:
                 tab.move_to(self.connection, self._routes)
@@ -151,6 +154,9 @@ class Browser:
     async def _rest_idle_tabs(self) -> None:
         while True:
             await trio.sleep(_IDLE_SECONDS / 6)
+            if self._dropped_tabs:  # their logs hang on cycles, which Python would leave until there were hundreds
+                self._dropped_tabs = False
+                gc.collect()
             for tab in self.tabs.values():
                 if not tab.watchers and trio.current_time() - tab.last_used > _IDLE_SECONDS:
                     tab.keep_awake(False)
@@ -181,6 +187,7 @@ class Browser:
             case "Target.targetDestroyed":
                 if tab := self.tabs.pop(params["targetId"], None):
                     tab.fail(tab_gone(tab.id))
+                    self._dropped_tabs = True
                 if info := self.targets.pop(params["targetId"], None):
                     self.on_closed(info)
             case "Target.attachedToTarget":
