@@ -280,8 +280,8 @@ class Methods:
         selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
         x: CSS pixels from the viewport's left edge.
         y: CSS pixels from the viewport's top edge.
-        button: No effect: it is here so that the fields of a `click` also serve a hover.
-        clicks: No effect, likewise.
+        button: Unused.
+        clicks: Unused.
         modifiers: Keys held down, summed: Alt 1, Ctrl 2, Meta 4, Shift 8.
         settle: Wait for the page to answer, and report what changed.
         wait_for: Also wait until this selector is visible.

@@ -1,11 +1,12 @@
 import os
+import signal
 from itertools import count
 
 import pytest
 
 from bh import connect
 from tests.support.acting import COUNT_CLICKS
-from tests.support.chrome import Chrome, loopback_only_program
+from tests.support.chrome import Chrome, loopback_only_program, wait_until
 from tests.support.cli import Bh
 from tests.support.library import Library
 from tests.support.models import NO_MODEL, StandIn
@@ -13,6 +14,8 @@ from tests.support.operate import Operate
 from tests.support.site import Site
 
 _tab_numbers = count(1)
+# A run in the background starts with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +36,7 @@ def closes_new_tabs(chrome):
     yield
     for target_id in chrome.pages().keys() - before.keys():
         chrome.cdp("Target.closeTarget", {"targetId": target_id}, may_fail=True)
+    wait_until(lambda: not chrome.pages().keys() - before.keys())
 
 
 @pytest.fixture

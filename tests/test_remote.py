@@ -107,7 +107,7 @@ def test_a_dropped_link_comes_back_to_the_same_tab(service, user, site):
 
     site.route("/cut", lambda request: (service.cut(), request.reply("")))
     caller("js", "document.querySelector('button').addEventListener('click', () => fetch('/cut'))")
-    assert caller.fails("browser_disconnected", "click", "text=Add")["retryable"]
+    assert "may have taken effect" in caller.fails("browser_disconnected", "click", "text=Add")["hint"]
     assert caller("js", "clicks") == 1
 
 

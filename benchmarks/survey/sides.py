@@ -147,7 +147,7 @@ def _by_cli(bh: Bh, op: str, fields: dict[str, Any]) -> str:
 
 @contextmanager
 def _python(bh: Bh) -> Iterator[Ask]:
-    command, pipe = [bh.python, "-P", Path(__file__).with_name("python_door.py")], subprocess.PIPE
+    command, pipe = [str(bh.python), "-P", str(Path(__file__).with_name("python_door.py"))], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=bh.env, cwd=bh.folder, text=True) as process:
 
         def ask(op: str, fields: dict[str, Any]) -> Timed:

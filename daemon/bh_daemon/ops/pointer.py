@@ -87,8 +87,8 @@ async def hover(
 ) -> Json:
     """Move the mouse onto an element or a point, and show what changed.
 
-    button: No effect: it is here so that the fields of a `click` also serve a hover.
-    clicks: No effect, likewise.
+    button: Unused.
+    clicks: Unused.
 
     $ bh hover 'text=Products'
     """

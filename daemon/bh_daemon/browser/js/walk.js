@@ -83,9 +83,9 @@ class Walk {
     }
     const block = display !== "inline" && display !== "contents" && !display.startsWith("inline") && display !== "ruby";
     const outerClip = this.#clip;
-    const flat = block && MAY_COLLAPSE.has(tag) && el.offsetHeight === 0;
-    if (flat && style.contentVisibility === "hidden") return;
-    const collapsed = flat && style.overflowY !== "visible";
+    const mayCollapse = block && MAY_COLLAPSE.has(tag);
+    if (mayCollapse && style.contentVisibility === "hidden") return;
+    const collapsed = mayCollapse && style.overflowY !== "visible" && el.offsetHeight === 0;
     if (collapsed || outerClip) {
       this.#clip = clipWithin(outerClip, style.position, collapsed);
       if (this.#clip) shown = usable = false;
