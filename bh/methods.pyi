@@ -275,7 +275,7 @@ class Methods:
         """
 
     def hover(self, selector: str | None = None, *, x: float | None = None, y: float | None = None, button: Literal['left', 'right', 'middle', 'back', 'forward'] = 'left', clicks: int = 1, modifiers: int = 0, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
-        r"""Move the mouse onto an element or a point, and show what changed.
+        r"""Hover over an element or a point.
 
         selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
         x: CSS pixels from the viewport's left edge.

@@ -85,7 +85,7 @@ async def hover(
     settle: bool = True,
     wait_for: str | None = None,
 ) -> Json:
-    """Move the mouse onto an element or a point, and show what changed.
+    """Hover over an element or a point.
 
     button: Unused.
     clicks: Unused.

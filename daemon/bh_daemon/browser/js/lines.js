@@ -70,7 +70,9 @@ class Lines {
     if (this.joining) return this.addSpace();
     this.#indent = "";
     if (this.#anchor === null) return;
-    const [marks, anchor, rest] = [this.#marks, this.#anchor, this.#run && tidy(this.#run)];
+    const marks = this.#marks;
+    const anchor = this.#anchor;
+    const rest = this.#run && tidy(this.#run);
     this.#run = "";
     this.#anchor = null;
     if (marks.length) this.#marks = [];

@@ -30,7 +30,8 @@ const NATIVE_CONTROLS = words("a button input select textarea summary iframe");
  * @param {El} el @returns {Content}
  */
 function contentOf(el, evenHidden = false, style = getComputedStyle(el)) {
-  const [tag, shadow] = [el.localName, shadowOf(el)];
+  const tag = el.localName;
+  const shadow = shadowOf(el);
   if (!shadow && tag.includes("-")) hostsInNames.add(el);
   if (el.firstElementChild === null && !shadow && tag !== "slot") {
     const text = el.textContent;
@@ -152,7 +153,7 @@ function contextsOf(namesakes) {
     return own;
   });
   const nearest = parts.map(([el, ...outer]) => {
-    const headed = outer.find((part) => headingIn(part, el));
+    const headed = headingIn(outer.at(-1) ?? el, el) && outer.find((part) => headingIn(part, el));
     return headed ? cut(headOf(headed, el), 40) : "";
   });
   const counts = Map.groupBy(nearest, (text) => text);

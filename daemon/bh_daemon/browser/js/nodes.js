@@ -82,9 +82,10 @@ function everyRoot() {
   /** @type {Root[]} */
   const roots = [document];
   for (const root of roots) {
-    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
-    for (let el; (el = walker.nextNode()); ) {
-      const shadow = shadowOf(/** @type {El} */ (el));
+    // Leaving out the commonest tags that can have no root is far quicker than visiting them.
+    const candidates = root.querySelectorAll(":not(a, li, td, tr, ul, code)");
+    for (let index = 0, count = candidates.length; index < count; index++) {
+      const shadow = shadowOf(candidates[index]);
       if (shadow) roots.push(shadow);
     }
   }

@@ -2,6 +2,7 @@
 
 /* eslint-disable no-control-regex */
 const UNTIDY = /[^\x20-\x5a\x5c\x5e-\x7e]| {2}|\[[a-z]|\d\]/;
+const LOOSE_SPACE = /[^\S ]| {2}/;
 const UNPRINTABLE = /[\x00-\x08\x0e-\x1f\x7f-\x9f\u00ad\u200b\u202a-\u202e\u2066-\u2069\ufeff]/g;
 /* eslint-enable no-control-regex */
 
@@ -17,7 +18,7 @@ function defuse(text) {
 const tidy = (text) => (UNTIDY.test(text) ? defuse(text.replace(UNPRINTABLE, "").replace(/\s+/g, " ")) : text);
 
 /** @param {string} text */
-const squeeze = (text) => text.replace(/\s+/g, " ").trim();
+const squeeze = (text) => (LOOSE_SPACE.test(text) ? text.replace(/\s+/g, " ") : text).trim();
 
 /** @param {string} text @param {number} length */
 const cut = (text, length) => (text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text);

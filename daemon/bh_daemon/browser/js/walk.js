@@ -4,13 +4,14 @@
 
 const MARKED =
   "[role], [tabindex], [contenteditable], [onclick], [onmousedown], [draggable=true], [aria-label], [aria-labelledby], " +
-  `[aria-expanded], [aria-current], [aria-disabled], [aria-modal], [popover], ${DRAWN_EDITORS}`;
-const ALERTS =
-  "[role=alert], [role=status], [aria-live=assertive], [aria-live=polite], output, " +
-  ["error", "alert", "toast", "success", "invalid", "snackbar", "flash"].map((word) => `[class*=${word}]:not([class*=badge], [class*=btn])`).join();
+  `[aria-expanded], [aria-current], [aria-disabled], [aria-modal], [popover], [aria-live], [aria-describedby], ${DRAWN_EDITORS}`;
+const ALERTS = "[role=alert], [role=status], [aria-live=assertive], [aria-live=polite]";
+const ALERT_CLASS = /^(?!.*(badge|btn)).*(error|alert|toast|success|invalid|snackbar|flash)/s;
 const NAVIGATION_ROLES = words("navigation banner contentinfo complementary menubar toolbar");
 const SHOWN_ALONE = words("iframe canvas video audio progressbar meter");
+const STRUCTURES = new Set([...SHOWN_ALONE, ...words("heading row img dialog alertdialog menu table grid treegrid")]);
 const SHADOW_HOSTS = words("div span section article aside main nav header footer body p blockquote h1 h2 h3 h4 h5 h6");
+const DESCRIBED_TAGS = words("input select textarea fieldset");
 const MAY_COLLAPSE = words("div ul section nav aside");
 const WHOLLY_VISIBLE = { visibilityProperty: true, opacityProperty: true };
 const LONG_NAME = 150;
@@ -27,8 +28,8 @@ class Walk {
   hosts = [];
   /** Found by one query a root, which is far quicker than asking each element. @type {Set<Element>} */
   #marked = new Set();
-  /** @type {Set<Element>} */
-  #alerts = new Set();
+  /** @type {Map<unknown, boolean>} */
+  #alertClasses = new Map();
   /** @type {Set<Element | null>} */
   #rowHolders = new Set();
   /** Above zero where the text is already in a control's name. */
@@ -56,10 +57,8 @@ class Walk {
     for (const el of root.querySelectorAll(MARKED)) {
       this.#marked.add(el);
       if (el.ariaRowIndex) this.#rowHolders.add(el.parentElement);
-    }
-    for (const el of root.querySelectorAll(ALERTS)) this.#alerts.add(el);
-    for (const el of root.querySelectorAll(":is(input, select, textarea, fieldset)[aria-describedby]")) {
-      for (const id of el.getAttribute("aria-describedby")?.split(" ") ?? []) this.#descriptions.add(root.getElementById?.(id));
+      const describers = DESCRIBED_TAGS.has(el.localName) ? el.getAttribute("aria-describedby") : null;
+      for (const id of describers?.split(" ") ?? []) this.#descriptions.add(root.getElementById?.(id));
     }
   }
 
@@ -73,7 +72,8 @@ class Walk {
     const lines = this.lines;
     if (tag === "br") return lines.end();
 
-    let [shown, usable] = [true, true];
+    let shown = true;
+    let usable = true;
     if (!el.checkVisibility(WHOLLY_VISIBLE)) {
       if (style.visibility !== "visible") shown = usable = false;
       else if (display === "contents") shown = usable = parentShown;
@@ -100,7 +100,7 @@ class Walk {
     }
 
     const outerZone = lines.zone;
-    const zone = this.#zoneOf(el, role, outerZone);
+    const zone = this.#zoneOf(el, role, outerZone, marked);
     const cell = lines.joining > 0 && this.#cells > 0 && /^(cell|gridcell|columnheader|rowheader)$/.test(marked || tag[0] === "t" ? roleOf(el) : "");
     if (cell && this.#cells++ > 1) lines.addText(" | ", el);
     const breaks = block || (zone !== outerZone && zone !== "a");
@@ -112,7 +112,7 @@ class Walk {
 
     if (!usable) this.#children(el, tag, style, shown, pointer);
     else if (CONTROL_ROLES.has(role)) this.#control(el, tag, role, style, shown, marked);
-    else if (role || tag === "label" || tag === "svg") this.#structure(el, tag, role, style, shown, pointer);
+    else if (STRUCTURES.has(role) || tag === "label" || tag === "svg") this.#structure(el, tag, role, style, shown, pointer);
     else this.#children(el, tag, style, shown, pointer);
 
     if (cell && /ing$/.test(el.ariaSort ?? "")) lines.addText(` (${el.ariaSort})`, el);
@@ -123,10 +123,13 @@ class Walk {
     if (describes) lines.describing = false;
   }
 
-  /** @param {El} el @param {string} role @param {string} outer */
-  #zoneOf(el, role, outer) {
+  /** @param {El} el @param {string} role @param {string} outer @param {boolean} marked */
+  #zoneOf(el, role, outer, marked) {
     if (outer === "m" || role === "dialog" || role === "alertdialog" || (role === "menu" && floats(el))) return "m";
-    if (this.#alerts.has(el) && el.textContent.length < 600) return "a";
+    const classes = el.className;
+    let alerts = classes !== "" && this.#alertClasses.get(classes);
+    if (alerts === undefined) this.#alertClasses.set(classes, (alerts = ALERT_CLASS.test(classes)));
+    if ((alerts || role === "status" || (marked && el.matches(ALERTS))) && el.textContent.length < 600) return "a";
     if (role === "main" && this.#hasMain) return ".";
     return outer === "." && NAVIGATION_ROLES.has(role) ? "n" : outer;
   }
@@ -139,6 +142,11 @@ class Walk {
     const holdsRows = this.#rowHolders.size > 0 && this.#rowHolders.has(el);
     const assigned = tag === "slot" ? el.assignedNodes() : holdsRows ? inRowOrder(childrenOf(el).filter((node) => node.nodeType === 1 || node.data.trim())) : null;
     const speaks = shown && !this.#muted && (tag !== "details" || el.open);
+    if (!shadow && !assigned && tag === "span" && el.firstElementChild === null) {
+      // Most of a page of code is such spans, and a text node costs as much to reach as an element.
+      const text = speaks ? el.textContent : "";
+      if (!text.includes("\n")) return this.lines.addText(text, el);
+    }
     let keepsBreaks;
     let index = 0;
     /** @type {any} */
