@@ -28,6 +28,10 @@ NOT_TIMED = {
 }
 
 
+# Chrome silently drops a page's eleventh download in a second.
+PACE_DOWNLOADS = "for (const start = Date.now(); Date.now() - start < 150; );"
+
+
 @dataclass(frozen=True)
 class Job:
     op: str
@@ -158,6 +162,7 @@ def acting(page: Page) -> list[Job]:
             lambda tab: tab.download("#kit-download"),
             ab("download", "#kit-download", "kit.txt"),
             "kit.txt",
+            ready=PACE_DOWNLOADS,
         ),
         click,
         and_see(click, "Heard click", page),
@@ -268,7 +273,7 @@ def waiting(page: Page) -> list[Job]:
         stirred("wait-for-event", {"filter": logged}, true, shows="Quokka"),
         stirred("watch-events", {"filter": logged, "max_events": 1}, true, shows="Quokka"),
         stirred("drain-events", {"filter": logged}, true, shows="Quokka"),
-        Job("wait-for-download", {}, true, shows="kit", before=saved),
+        Job("wait-for-download", {}, true, shows="kit", before=saved, ready=PACE_DOWNLOADS),
         stirred("requests", {"limit": 1}, true, ab("network", "requests"), page.asset),
         stirred("response-body", {"request_id": LAST_REQUEST}, true, shows='"body"'),
         stirred("console", {}, true, ab("console"), "Quokka"),
