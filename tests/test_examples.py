@@ -5,11 +5,13 @@ example.com or http://localhost:8000. A page that needs more, such as a model, i
 instead, which can use `run_examples`.
 """
 
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.support import shop
+from tests.support.cli import PROGRAM
 from tests.support.examples import run_examples, script_of
 
 ROOT = Path(__file__).parent.parent
@@ -29,6 +31,17 @@ def test_a_pages_examples_do_what_they_say(page, reader, site):
     host = r"(?<![\w@.])example\.com"
     addresses = {rf"https?://({host}|localhost:8000)": site.url, host: site.url.removeprefix("http://")}
     run_examples(ROOT / page, reader, addresses)
+
+
+def test_the_transcript_in_the_readme_is_real(reader, site):
+    shop.stock(site)
+    transcript = (ROOT / "README.md").read_text("utf-8").partition("```console\n")[2].partition("```")[0]
+    transcript = transcript.replace("localhost:8000", site.url.removeprefix("http://"))
+    env = reader.env | {"PATH": f"{Path(PROGRAM).parent}:{reader.env['PATH']}"}
+    steps = [step.partition("\n") for step in f"\n{transcript}".split("\n$ ")[1:]]
+    runs = [subprocess.run(command, shell=True, env=env, capture_output=True, text=True) for command, _, _ in steps]
+    printed = [(run.stdout + run.stderr).strip() for run in runs]
+    assert steps and printed == [shown.strip() for _, _, shown in steps]
 
 
 @pytest.mark.parametrize("line", ["bh js 1 # → 2", "bh js 1 # fails: js_error", "bh js missing", "bh js missing | cat"])

@@ -234,3 +234,11 @@ def test_any_name_can_be_quoted(name, noise):
     assert selectors.parse(f"role=button[name={quoted}]")["name"] == name
     with suppress(Error):
         assert selectors.parse(noise)["kind"] in ("ref", "css", "text", "label", "role", "xpath")
+
+
+def test_a_root_on_one_of_thousands_of_spans_is_searched(bh, visit):
+    visit("<span>x</span>" * 2500 + "<span id=host></span><button class=twin>Outer</button>")
+    bh("js", "host.attachShadow({mode: 'open'}).innerHTML = '<button id=inner class=twin>Inner</button>'")
+    assert bh("find", "#inner")[0]["name"] == "Inner"
+    assert "Inner" in bh.text("snapshot", "--full")
+    bh.fails("ambiguous_target", "click", ".twin")

@@ -17,6 +17,10 @@ REASONS = {
     "it also waits until the page is quiet, and gives a view of it": ("goto", "reload"),
     "it notes on disk which tab the caller holds, so that this outlives the daemon": ("switch-tab",),
     "it turns the page into Markdown": ("read",),
+    "it masks secrets in what it gives": ("console", "response-body"),
+    "it decodes the body, and hands it to the caller as JSON": ("http-get",),
+    "it writes a private file": ("save-state",),
+    "it waits a frame, and reads the size back": ("set-viewport",),
     "a selector is sought in every shadow root, which takes a pass over the page (a ref does not), and its target is "
     "checked for being enabled, still and uncovered": (
         *("click", "hover", "fill-input", "fill-form", "check", "upload-file", "download", "table"),

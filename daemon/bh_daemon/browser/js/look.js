@@ -5,6 +5,7 @@ const MAX_UNLIKELY_HOSTS = 300;
 
 /** The last walk's shadow roots, for settling to watch. @type {Root[]} */
 let knownRoots = [document];
+let hasWalked = false;
 /** @type {El[]} */
 let possibleHosts = [];
 /** How each host looked when CDP was last asked about it. @type {WeakMap<El, number>} */
@@ -16,7 +17,7 @@ let lookToCome = null;
 function walkPage(start) {
   hostsInNames.clear();
   const walk = new Walk(start ?? document.documentElement);
-  if (!start) knownRoots = walk.roots;
+  if (!start) [knownRoots, hasWalked] = [walk.roots, true];
   possibleHosts = walk.hosts.concat([...hostsInNames]);
   return walk;
 }

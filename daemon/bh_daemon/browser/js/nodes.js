@@ -77,19 +77,21 @@ function childrenOf(el) {
 /** @param {ParentNode} root @param {string} css */
 const all = (root, css) => /** @type {El[]} */ ([...root.querySelectorAll(css)]);
 
-/** The document and every shadow root that we can reach. */
-function everyRoot() {
-  /** @type {Root[]} */
-  const roots = [document];
+// Leaving out the commonest tags that can have no root is far quicker than visiting them.
+const LIKELY_HOSTS = ":not(span, a, li, td, tr, ul, code, dd, dt, dl, em)";
+
+/** The document and every shadow root that we can reach. @param {boolean} [hasty] leave spans to the last walk */
+function everyRoot(hasty = false) {
+  /** @type {Set<Root>} */
+  const roots = new Set([document, ...(hasty ? knownRoots.filter((root) => root.isConnected) : [])]);
   for (const root of roots) {
-    // Leaving out the commonest tags that can have no root is far quicker than visiting them.
-    const candidates = root.querySelectorAll(":not(a, li, td, tr, ul, code)");
+    const candidates = root.querySelectorAll(hasty ? LIKELY_HOSTS : `${LIKELY_HOSTS}, span`);
     for (let index = 0, count = candidates.length; index < count; index++) {
       const shadow = shadowOf(candidates[index]);
-      if (shadow) roots.push(shadow);
+      if (shadow) roots.add(shadow);
     }
   }
-  return roots;
+  return [...roots];
 }
 
 function focusedElement() {

@@ -123,8 +123,13 @@ function rankedMatches(query) {
   if (kind === "node") return alike(nodeOf(value)?.isConnected ? [nodeOf(value)] : []);
   if (kind === "focus") return alike(/** @type {El[]} */ ([focusedElement()]).filter((el) => el?.matches(`:focus:not(${FRAMES})`)));
   if (kind === "xpath") return alike(byXPath(value));
-  const roots = everyRoot().filter((root) => !(root instanceof ShadowRoot) || root.mode === "open");
-  if (kind === "css") return alike(byCss(roots, value));
+  const openRoots = (hasty = false) => everyRoot(hasty).filter((root) => !(root instanceof ShadowRoot) || root.mode === "open");
+  if (kind === "css") {
+    // Asking each span of a huge page for a root is most of a click's time, so that waits for a miss.
+    const quick = hasWalked && document.getElementsByTagName("span")[2000] ? byCss(openRoots(true), value) : [];
+    return alike(quick.some(isVisible) ? quick : byCss(openRoots(), value));
+  }
+  const roots = openRoots();
   return (kind === "text" ? byText : kind === "label" ? byLabel : byRole)(roots, query);
 }
 
