@@ -17,7 +17,7 @@ class Desktop:
         self.display = f":{self._server.stdout.readline().strip()}"
         # Without a window manager, as on no real desktop, a window cannot be minimized.
         env = {"PATH": os.environ["PATH"], "HOME": os.devnull, "DISPLAY": self.display}
-        self._manager = subprocess.Popen(["openbox"], env=env, stderr=subprocess.DEVNULL)
+        self._manager = subprocess.Popen(["openbox"], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         wait_until(lambda: self.xdotool("get_num_desktops"))
 
     def xdotool(self, *arguments):
