@@ -33,7 +33,8 @@ class Site:
 
             def answer(self):
                 self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                site.requests.append(Seen(self.command, self.path, dict(self.headers), self.body))
+                if self.path != "/favicon.ico":  # the browser asks for it at a time of its own choosing
+                    site.requests.append(Seen(self.command, self.path, dict(self.headers), self.body))
                 route = site._routes.get(self.path.partition("?")[0], site.fallback)
                 with suppress(ConnectionError):
                     route(self) if route else self.reply("Not found", status=404 if "favicon" not in self.path else 204)
