@@ -16,7 +16,7 @@ from bh_daemon.browser.locate import Search, Target
 from bh_daemon.browser.settle import MARGIN_SECONDS, Moment, Settled, settle
 from bh_daemon.browser.sight import look
 from bh_daemon.browser.tab import Tab
-from bh_daemon.cdp.connection import Json, gather
+from bh_daemon.cdp.connection import Json, SessionLost, gather
 from bh_daemon.ops import effects, site_notes
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import family
@@ -130,7 +130,11 @@ class Action:
         while True:
             target = await self.approach(sought, last=last, **want)
             self._press = None
-            await mouse.click(self.tab, target.point, *how)
+            try:
+                await mouse.click(self.tab, target.point, *how)
+            except SessionLost:
+                if self.call.on_gone is None:
+                    raise
             if await self._landed(target):
                 return target
             self.complete = False
@@ -165,6 +169,8 @@ class Action:
         if method == "Runtime.bindingCalled" and params["name"] == scripts.BINDING:
             if params["payload"] in ("pressed", "landed", "missed"):
                 self._press = params["payload"]
+                if self._press == "landed" and self.complete:  # its window may close before Chrome confirms it
+                    self.call.on_gone = self.scope.cancel
             elif params["payload"] == "print" and (browser := self.call.daemon.link.browser):
                 self.effects["note"] = "The page asked to print: `bh print-pdf` saves it."
                 browser.nursery.start_soon(printing.cancel_preview, browser, set(browser.targets))
@@ -254,12 +260,11 @@ async def acting(
         if tab.dialog and not call.op.during_dialog:
             raise tab.dialog_error()
         action = Action(call, tab, settles=settle)
-        answered = False
         with action._watching(), tab.until_dialog(even_open=False) as scope:
             action.scope = scope
             await action.prepare(wait_for, navigates=navigates)
             yield action
-            answered = action.complete = True
+            action.complete = True
             call.on_gone = scope.cancel  # a window that closes itself has answered too
             await action.conclude(wait_for)
         if scope.cancelled_caught and not action.complete and tab.dialog:
@@ -268,7 +273,7 @@ async def acting(
         action.effects = effects.known(call, tab, action.since.mark) | action.effects
         if "view" in action.effects:
             action.effects |= await site_notes.for_page(call, tab)
-        if answered and tab.trouble and tab.trouble.code == "tab_gone":
+        if call.on_gone is not None and tab.trouble and tab.trouble.code == "tab_gone":
             action.effects["closed"] = True
         if action.chooser and call.op.command != "upload-file":
             action.effects["note"] = "The page asked for a file: use `bh upload-file` on this control."
