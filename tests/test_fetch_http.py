@@ -9,6 +9,7 @@ import signal
 import subprocess
 import threading
 import time
+import zlib
 from pathlib import Path
 
 import brotli
@@ -100,6 +101,21 @@ def test_a_packed_body_is_unpacked_up_to_the_limit(fetcher, site, name, pack):
     fetcher.fails("too_large", "fetch", bomb)
     fetcher.fails("too_large", "http-get", bomb)
     fetcher.fails("target_unreachable", "http-get", site.add("/damaged", b"\xff" * 99, **packed))
+
+
+def test_a_packed_body_that_lacks_its_end_is_no_result(fetcher, site):
+    text = " ".join(map(str, range(20_000)))
+    packs = {"gzip": gzip.compress, "deflate": zlib.compress, "br": lambda data: brotli.compress(data, quality=1)}
+    packs["br, gzip"] = lambda data: gzip.compress(packs["br"](data))
+    for name, pack in packs.items():
+        data, packed = pack(text.encode()), {"headers": {"Content-Encoding": name}}
+        assert fetcher("http-get", site.add("/whole", data, **packed)) == text
+        assert fetcher("http-get", site.add("/empty", b"", **packed)) == ""
+        half = site.add("/half", data[: len(data) // 2], **packed)
+        for command in ("http-get", "fetch"):
+            assert "cut short" in fetcher.fails("target_unreachable", command, half)["error"]
+    fetcher.fails("target_unreachable", "fetch", site.add("/", data[:-99], type="image/png", **packed), out="half")
+    assert not list((fetcher.cwd / "half").iterdir())
 
 
 @BOTH_PATHS

@@ -30,6 +30,14 @@ _USUAL_HEADERS = {
 }
 
 
+class CutShort(Error):
+    """A compressed body lacks its end. A browser would show what there is of it, and say nothing."""
+
+    def __init__(self, url: httpx2.URL) -> None:
+        problem = f"{str(url)[:300]} did not load: its compressed body is cut short."
+        super().__init__("target_unreachable", problem, "Try again, or with `--header 'Accept-Encoding: identity'`.")
+
+
 def proxies(env: Mapping[str, str]) -> dict[str, str]:
     """The caller's proxy variables, by scheme, and `no`."""
     given = {
@@ -165,6 +173,7 @@ class Http:
                     keep(chunk)
                     if len(chunk) > 1 << 18:  # much may unpack from one read
                         await trio.lowlevel.checkpoint()
+            _require_end(response)
 
         if path_for_file and not reply.is_text:
             reply.file = path_for_file(reply)
@@ -192,11 +201,23 @@ class Http:
         problem = f"{str(url)[:300]} did not load{proxied}: {said.rstrip('.')[:200] or 'the connection broke'}."
         if not (self._order.repeatable or isinstance(exc, httpx2.ConnectError | httpx2.ProxyError)):
             return Error("target_unreachable", problem, MAY_HAVE_ARRIVED, retryable=False)
+        if isinstance(exc, httpx2.DecodingError) and str(exc).endswith("incomplete"):
+            return CutShort(url)
         if any(isinstance(each, socket.gaierror | UnicodeError) for each in causes):
             return Error("dns_resolution_failed", problem)
         if any(isinstance(each, ssl.SSLError) and not isinstance(each, ssl.SSLEOFError) for each in causes):
             return Error("tls_error", problem)
         return Error("target_unreachable", problem)
+
+
+def _require_end(response: httpx2.Response) -> None:
+    """httpx2 checks this of gzip, but not of brotli or deflate."""
+    decoder = response._get_content_decoder()
+    for step in getattr(decoder, "children", [decoder]) if response.num_bytes_downloaded else ():
+        if (unpacker := getattr(step, "decompressor", None)) and not (
+            unpacker.eof if hasattr(unpacker, "eof") else unpacker.is_finished()
+        ):
+            raise httpx2.DecodingError("Compressed data is incomplete")
 
 
 def _reason(cause: BaseException) -> str | None:

@@ -6,7 +6,7 @@ import trio
 
 from bh_client.errors import Error
 from bh_daemon import masking
-from bh_daemon.fetch.http import Http
+from bh_daemon.fetch.http import CutShort, Http
 from bh_daemon.fetch.job import Job
 from bh_daemon.fetch.render import render
 from bh_daemon.fetch.tabs import Tabs
@@ -29,6 +29,8 @@ async def follow(job: Job, client: Http, tabs: Tabs) -> None:
     failure = None
     try:
         await job.over_http(client)
+    except CutShort:
+        raise
     except Error as error:
         if order.render == "none" or order.method != "GET" or error.code not in _CONNECTION_FAILED:
             raise
