@@ -138,7 +138,7 @@ class Methods:
     def drain_events(self, filter: str | Mapping[str, Any] | None = None, *, max_events: int | None = None, reveal: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> list[dict[str, Any]]:
         r"""Give the DevTools events since your last drain with the same filter, oldest first.
 
-        Each domain keeps its last 1,000 events, within 1 MiB. Draining takes nothing from waiters or other callers.
+        Each domain keeps up to 1,000 events, within 1 MiB. Draining takes nothing from waiters or other callers.
 
         filter: An event's name, a glob such as Network.*, or an object {method, params, session_id} whose `params` is a part of the event's own.
         max_events: Give this many at most, and leave the rest for the next drain.

@@ -7,6 +7,7 @@ import pytest
 
 from bh_client.wire import MAX_REQUEST_BYTES
 from bh_daemon.ops.registry import MAX_NESTING
+from tests.support.chrome import wait_until
 
 MEBIBYTE = 1 << 20
 
@@ -77,6 +78,36 @@ def test_the_events_and_requests_that_are_kept(bh, site):
     bh("js", "for (let n = 0; n < 1100; n++) await fetch('/favicon?n=' + n)", "--timeout", "120")
     kept = bh.text("requests", limit=5000)
     assert "n=1099" in kept and 'n=100"' in kept and 'n=98"' not in kept
+
+
+def test_many_tabs_share_one_budget_for_their_logs(bh, site):
+    def ask(tab, op, **params):
+        return bh.ask({"meta": op, "params": {"tab": tab, **params}})["result"]
+
+    def log_bytes():
+        return bh.ask({"meta": "ping"})["holds"]["log_bytes"]
+
+    def kept(tab):
+        requests = len(ask(tab, "requests", url="/post", limit=99)["requests"])
+        return requests, len(ask(tab, "console", text="line", limit=99)["messages"])
+
+    site.add("/post", "")
+    url = site.page("")
+    load = """for (let n = 0; n < 14; n++) {
+        console.log(`line ${n}`, 'x'.repeat(60000));
+        await fetch('/post', {method: 'POST', body: 'x'.repeat(60000)});
+    }"""
+    old, waiting, favoured = ["a", "b", "c"], "d", ["e", "f", "g", "h"]
+    for tab in (*old, waiting, *favoured):
+        ask(tab, "goto", url=url)
+        ask(tab, "js", expression=f"/*{'x' * 1_000_000}*/{load}")
+        if tab in old or tab == favoured[-1]:  # what came before an action may go
+            ask(tab, "press_key", key="Shift", settle=False)
+        if tab == old[0]:
+            of_one_tab = log_bytes()
+    wait_until(lambda: log_bytes() < 5 * of_one_tab + 7 * MEBIBYTE)
+    assert kept(favoured[-1]) == kept(waiting) == (14, 14)
+    assert all(0 < number < 14 for number in kept(old[0]))
 
 
 def test_refs_of_nodes_that_have_gone_are_let_go(bh, site):

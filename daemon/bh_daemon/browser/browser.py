@@ -7,6 +7,7 @@ from pathlib import Path
 import trio
 
 from bh_client.errors import Error
+from bh_daemon.browser import retention
 from bh_daemon.browser.downloads import Downloads
 from bh_daemon.browser.events import EventLog
 from bh_daemon.browser.focus import Focus, ask_tab_strip, in_front
@@ -16,6 +17,7 @@ from bh_daemon.endpoints.discovery import Endpoint
 from bh_daemon.endpoints.handshake import is_local
 
 _IDLE_SECONDS = 60  # after which a driven tab may sleep like any other
+_TIDY_SECONDS = 2
 _PLACEHOLDER = "about:blank#bh"  # the front tab of an isolated window
 _INTERNAL = (
     _PLACEHOLDER,
@@ -63,7 +65,7 @@ class Browser:
         self.connection.notify("Browser.setDownloadBehavior", _REPORT_DOWNLOADS)
         discover = self.connection.post("Target.setDiscoverTargets", {"discover": True})
         self.version, _ = await gather([self.connection.post("Browser.getVersion"), discover])
-        self.nursery.start_soon(self._rest_idle_tabs)
+        self.nursery.start_soon(self._tidy_tabs)
 
     def take_over(self, earlier: "Browser") -> None:
         """After a dropped link: the tabs that are still there keep their settings, and attach again on need."""
@@ -151,15 +153,16 @@ class Browser:
         finally:
             self.connection.notify("Target.detachFromTarget", {"sessionId": session})
 
-    async def _rest_idle_tabs(self) -> None:
+    async def _tidy_tabs(self) -> None:
         while True:
-            await trio.sleep(_IDLE_SECONDS / 6)
+            await trio.sleep(_TIDY_SECONDS)
             if self._dropped_tabs:  # their logs hang on cycles, which Python would leave until there were hundreds
                 self._dropped_tabs = False
                 gc.collect()
             for tab in self.tabs.values():
                 if not tab.watchers and trio.current_time() - tab.last_used > _IDLE_SECONDS:
                     tab.keep_awake(False)
+            retention.share_out(self.tabs.values())
 
     def _apply(self, message: Message, raw: bytes) -> None:
         method, params = message.method, message.params

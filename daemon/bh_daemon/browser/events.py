@@ -1,6 +1,7 @@
 """Recent CDP events, kept within fixed bounds."""
 
 import heapq
+import sys
 from collections import defaultdict, deque
 from itertools import count, takewhile
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from bh_daemon.cdp.connection import Json, Message, decode
 _MAX_EVENTS = 1000
 _MAX_BYTES = 1 << 20
 _MAX_EVENT_BYTES = 1 << 17
+_EVENT_OVERHEAD = 150  # bytes of Python's own
 
 # Orders everything that happens, on every tab. A mark is a value taken from it.
 next_mark = count(1).__next__
@@ -40,12 +42,25 @@ class EventLog:
             raw = jsonio.encode({"method": message.method, "params": params, "sessionId": message.session})
         domain = message.method.partition(".")[0]
         ring = self._rings[domain]
-        ring.append(Event(next_mark(), message.method, raw))
+        ring.append(Event(next_mark(), sys.intern(message.method), raw))
         self._bytes[domain] += len(raw)
         while len(ring) > _MAX_EVENTS or self._bytes[domain] > _MAX_BYTES:
-            oldest = ring.popleft()
-            self._bytes[domain] -= len(oldest.raw)
-            self.dropped[domain] = oldest.mark
+            self._drop_oldest(domain)
+
+    @property
+    def size(self) -> int:
+        return sum(self._bytes.values()) + _EVENT_OVERHEAD * sum(map(len, self._rings.values()))
+
+    def shrink(self, size: int, before: float) -> None:
+        while self.size > size and (
+            old := [name for name, ring in self._rings.items() if ring and ring[0].mark < before]
+        ):
+            self._drop_oldest(max(old, key=self._bytes.__getitem__))
+
+    def _drop_oldest(self, domain: str) -> None:
+        oldest = self._rings[domain].popleft()
+        self._bytes[domain] -= len(oldest.raw)
+        self.dropped[domain] = oldest.mark
 
     def since(self, mark: int, domain: str | None = None) -> list[Event]:
         rings = [ring for name, ring in self._rings.items() if domain in (None, name)]

@@ -11,6 +11,7 @@ from bh_daemon.cdp.connection import Json
 
 _MAX_KEPT = 1000
 _MAX_KEPT_BYTES = 4 << 20
+_REQUEST_OVERHEAD = 1200  # bytes of Python's own
 _MAX_URL = 8192
 _MAX_ORIGINS = 200
 _CALLS = frozenset({"Document", "XHR", "Fetch"})
@@ -60,6 +61,15 @@ class Traffic:
         self.origins: dict[str, None] = {}  # of the documents that were loaded
         self._early: dict[str, Json] = {}  # the headers as sent may be reported before their request
         self._bytes = 0
+
+    @property
+    def size(self) -> int:
+        return self._bytes + _REQUEST_OVERHEAD * len(self.recent)
+
+    def shrink(self, size: int, before: float) -> None:
+        for request in sorted(self.recent.values(), key=lambda request: request.type in _CALLS):
+            if self.size > size and max(request.mark, request.answered) < before and request.id not in self.open:
+                self._drop(request)
 
     def since(self, mark: int) -> list[Request]:
         return [request for request in self.recent.values() if request.mark > mark]
@@ -120,6 +130,7 @@ class Traffic:
         self.last_change = request.mark
         self.open.pop(request.id, None)
         self.recent[request.id] = self.open[request.id] = request
+        self._bytes += len(request.url)
         _trim(self.open, _MAX_KEPT)
         self._record(request, "request", {key: sent.get(key) for key in ("headers", "postData", "hasPostData")})
         if early := self._early.pop(request.id, None):
@@ -154,9 +165,12 @@ class Traffic:
         while len(self.recent) > _MAX_KEPT or self._bytes > _MAX_KEPT_BYTES:
             # Pictures and the like go first: they must not push out the calls to a site's API.
             oldest = list(islice(self.recent.values(), 50))
-            dropped = self.recent.pop(next((each for each in oldest if each.type not in _CALLS), oldest[0]).id)
-            self._bytes -= sum(map(len, dropped.records.values()))
-            dropped.records.clear()
+            self._drop(next((each for each in oldest if each.type not in _CALLS), oldest[0]))
+
+    def _drop(self, request: Request) -> None:
+        del self.recent[request.id]
+        self._bytes -= len(request.url) + sum(map(len, request.records.values()))
+        request.records.clear()
 
     def _end(self, request: Request) -> None:
         del self.open[request.id]

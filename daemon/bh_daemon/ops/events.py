@@ -137,7 +137,7 @@ async def drain_events(
 ) -> list[Json]:
     """Give the DevTools events since your last drain with the same filter, oldest first.
 
-    Each domain keeps its last 1,000 events, within 1 MiB. Draining takes nothing from waiters or other callers.
+    Each domain keeps up to 1,000 events, within 1 MiB. Draining takes nothing from waiters or other callers.
 
     max_events: Give this many at most, and leave the rest for the next drain.
 

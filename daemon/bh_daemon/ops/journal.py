@@ -68,7 +68,7 @@ async def journal(call: Call, *, whole: bool = True, newer_than: int = -1, saved
         exchanges = [msgspec.structs.replace(one, body=None) if one.method == "GET" else one for one in exchanges]
     browser = await call.browser()
     return {
-        "entries": [msgspec.Raw(step) for step in list(kept.steps)[0 if whole else -1 :]],
+        "entries": [msgspec.Raw(step) for _, step in list(kept.steps)[0 if whole else -1 :]],
         "exchanges": exchanges,
         "result": msgspec.Raw(kept.result) if whole else None,
         "first_number": kept.first_number,

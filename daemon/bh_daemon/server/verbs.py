@@ -5,6 +5,7 @@ from typing import Any
 
 from bh_client import __version__
 from bh_client.errors import Error
+from bh_daemon.browser import retention
 from bh_daemon.browser.seats import UNNAMED
 from bh_daemon.cdp.connection import Json
 from bh_daemon.ops import dispatch
@@ -50,7 +51,8 @@ def ping(daemon: Daemon, build: str) -> Json:
     if browser := link.browser:
         documents = [document for tab in browser.tabs.values() if tab.sessions for document in tab.frames.documents()]
         refs = sum(len(document.node_of_ref) for document in documents)
-        reply["holds"] = {"tabs": len(browser.tabs), "sessions": len(browser.target_of_session), "refs": refs}
+        holds = {"tabs": len(browser.tabs), "sessions": len(browser.target_of_session), "refs": refs}
+        reply["holds"] = holds | {"log_bytes": retention.size_of(browser.tabs.values())}
     return reply
 
 
