@@ -87,7 +87,7 @@ def test_jupyterlab(agent):
     cell = "import time\ndef rest():\n    time.sleep(3)\nrest()\nsum(range(101))"
     with apps.jupyterlab() as app:
         # The two waits for a card and a kernel are for a starved test machine, which can outlast the settling bound.
-        start = ("new-tab", f"{app.url}lab?token={app.password}", "--isolated", "--wait-for", "text=Terminal")
+        start = ("new-tab", f"{app.url}lab?token={app.password}", "--isolated", "--wait-for", "text=ipykernel")
         (launcher,) = agent.turn((*start, "--timeout", 90))
         card = re.search(r'in "Notebook" (e\d+)', launcher)[1]
         (notebook,) = agent.turn(("click", card, "--wait-for", "text=Idle", "--timeout", 90))

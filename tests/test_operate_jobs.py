@@ -85,5 +85,6 @@ def test_a_job_counts_as_done_only_once_it_is(operate, name, monkeypatch):
     job = JOBS[name]
     with job.app() as app:
         assert not job.is_done(app, {"success": True})
-        result = operate(*SCRIPTS[name], **job.fields(app))
+        # A page that is still busy after the last action makes the run ask for `done` once more.
+        result = operate(*SCRIPTS[name], done(), **job.fields(app))
         assert result["success"] and job.is_done(app, result)

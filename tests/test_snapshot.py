@@ -161,7 +161,8 @@ def test_a_strict_policy_and_broken_built_ins_make_no_difference(bh, site, visit
 
 def test_elements_that_shadow_dom_properties_by_name_make_no_difference(bh, visit):
     names = "id name action method children elements style title hidden role type value href contains closest length "
-    names += "attributes firstChild nextSibling parentNode className dataset open control rows"
+    names += "attributes firstChild nextSibling parentNode className dataset open control rows "
+    names += "matches querySelectorAll"
     fields = "".join(f"<input name={name} aria-label={name}>" for name in names.split())
     visit(f"<form>{fields}<button type=button>Go</button></form><img name=body><img name=querySelectorAll><p>After")
     text = bh.text("snapshot")
@@ -246,9 +247,14 @@ def test_documents_that_are_not_ordinary_pages(bh, site, body, type, expected):
 
 def test_very_deep_nesting(bh, visit):
     visit("""<body><script>let at = document.body;
-        for (let n = 0; n < 1500; n++) at = at.appendChild(document.createElement('span'));
-        at.innerHTML = '<button>Deep</button>'</script>""")
+        function deepen(levels) {
+          while (levels--) at = at.appendChild(document.createElement('span'));
+          at.innerHTML = '<button>Deep</button>';
+        }
+        deepen(1000)</script>""")
     assert lines_of(bh) == ['[button "Deep" e]']
+    bh("js", "deepen(1500)")
+    assert "nested too deeply" in bh.fails("too_large", "snapshot")["error"]
 
 
 def test_half_a_document_never_passes_for_the_whole(bh, site):

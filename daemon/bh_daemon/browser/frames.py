@@ -83,6 +83,8 @@ class Document:
                 self.frame.document = None
             raise DocumentGone from None
         if thrown := answer.get("exceptionDetails"):
+            if thrown_text(thrown).startswith("RangeError: Maximum call stack"):
+                raise Error("too_large", "The page's elements are nested too deeply to read.", "Use `bh js`.")
             raise Error("internal_error", f"A page script failed: {thrown_text(thrown)}")
         result: Json = answer["result"]
         return result

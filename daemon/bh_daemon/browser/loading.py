@@ -23,6 +23,11 @@ class Loading:
         self.moved = 0
         self._pending_loader = ""
 
+    @property
+    def is_whole(self) -> bool:
+        """All of the document is here, and no other is on its way."""
+        return self.parsed and not self.pending
+
     def address(self, in_page: str) -> str:
         """The URL as the address bar has it: an error page knows only its own."""
         return self.url if in_page.startswith("chrome-error:") else in_page

@@ -13,6 +13,7 @@ from bh_daemon.browser.seats import Seats
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json
 
+FIND_SECONDS = 5
 _FRAME_SECONDS = 1
 _CODES = {"disabled": "element_disabled", "covered": "element_obscured", "moving": "element_obscured"}
 _STATES = {

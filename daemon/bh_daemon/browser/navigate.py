@@ -10,8 +10,8 @@ from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.loading import network_error
 from bh_daemon.browser.locate import Search
 from bh_daemon.browser.seats import Seats
-from bh_daemon.browser.settle import MARGIN_SECONDS, arrive
-from bh_daemon.browser.tab import Tab
+from bh_daemon.browser.settle import arrive
+from bh_daemon.browser.tab import MARGIN_SECONDS, Tab
 from bh_daemon.browser.traffic import Request
 
 # The server did answer: with a file, with no content, or with an error status and no page.

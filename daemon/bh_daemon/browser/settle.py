@@ -8,11 +8,10 @@ import trio
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.frames import Document, DocumentGone
 from bh_daemon.browser.sight import Sight, adopt_closed_roots, ask_suspects
-from bh_daemon.browser.tab import Tab
+from bh_daemon.browser.tab import MARGIN_SECONDS, Tab
 from bh_daemon.cdp.connection import Json, SessionLost
 
 BOUND_SECONDS = 3.0
-MARGIN_SECONDS = 0.25  # kept back from a deadline, to report in
 _PARSE_SECONDS = 5.0
 _START_UP_SECONDS = 15.0
 _MAX_DOCUMENTS = 10  # a page that reloads itself for ever

@@ -18,6 +18,7 @@ from bh_daemon.cdp.connection import CdpError, Connection, Json, Message, Reply,
 
 Listener = Callable[[Session, str, Json], None]
 
+MARGIN_SECONDS = 0.25  # kept back from a deadline, to report in
 _PROBE_SECONDS = 0.25
 _BODY_BUFFERS = {
     "maxTotalBufferSize": 50 << 20,

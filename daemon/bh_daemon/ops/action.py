@@ -12,8 +12,8 @@ from bh_daemon import masking
 from bh_daemon.browser import mouse, printing, refs, scripts, selectors
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.frames import Document, DocumentGone, Session
-from bh_daemon.browser.locate import Search, Target
-from bh_daemon.browser.settle import MARGIN_SECONDS, Moment, Settled, settle
+from bh_daemon.browser.locate import FIND_SECONDS, Search, Target
+from bh_daemon.browser.settle import Moment, Settled, settle
 from bh_daemon.browser.sight import look
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json, SessionLost, gather
@@ -23,7 +23,6 @@ from bh_daemon.ops.registry import family
 
 operation = family("Acting", page=True, acts=True, agent=True, timeout=30)
 
-_FIND_SECONDS = 5
 _WAIT_SECONDS = 15
 _STALL_SECONDS = 3
 _REPORT_SECONDS = 0.5  # the page's word on a press can trail the browser's
@@ -70,8 +69,7 @@ class Action:
 
     @property
     def find_by(self) -> float:
-        latest = self.call.deadline - min(MARGIN_SECONDS, self.call.timeout / 4)
-        return latest if self.call.timeout_given else min(trio.current_time() + _FIND_SECONDS, latest)
+        return self.call.give_up_at(FIND_SECONDS)
 
     def search(
         self, selector: str, node: tuple[Document, int] | None = None, *, acting: bool = True, **hints: Any
@@ -221,7 +219,7 @@ class Action:
         if self.settles:
             self.settled = await settle(tab, self.since, call.deadline, look=True)
         if wait_for is not None:
-            give_up = min(call.deadline - MARGIN_SECONDS, trio.current_time() + (call.timeout_given or _WAIT_SECONDS))
+            give_up = call.give_up_at(_WAIT_SECONDS)
             try:
                 waited = await self.search(wait_for, acting=False).until_present(give_up, visible=True)
             except Error as error:

@@ -1,5 +1,6 @@
 """One call of an operation: who makes it, by when, and on which tab."""
 
+import math
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
@@ -13,7 +14,7 @@ from bh_daemon.browser.browser import Browser, is_tab, tab_gone
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.link import CONNECT_SECONDS
 from bh_daemon.browser.seats import UNNAMED
-from bh_daemon.browser.tab import Tab
+from bh_daemon.browser.tab import MARGIN_SECONDS, Tab
 from bh_daemon.cdp.connection import Json
 from bh_daemon.ops.registry import Common, Operation
 from bh_daemon.ops.state import Daemon
@@ -57,6 +58,14 @@ class Call:
     @property
     def deadline(self) -> float:
         return self.scope.deadline
+
+    def within(self, seconds: float) -> float:
+        """The end of a wait of that long, or sooner, so that there is time left to report in."""
+        return min(trio.current_time() + seconds, self.deadline - min(MARGIN_SECONDS, self.timeout / 4))
+
+    def give_up_at(self, usual_seconds: float = math.inf) -> float:
+        """The same for a wait that the caller's own `timeout` lengthens."""
+        return self.within(math.inf if self.timeout_given else usual_seconds)
 
     def commit(self) -> None:
         """Call before anything that must not happen twice, or for a caller who has given up."""

@@ -1,4 +1,4 @@
-"""Pictures of a page, and the size of its viewport."""
+"""Pictures of a page, and its print."""
 
 import struct
 from base64 import b64decode
@@ -115,35 +115,3 @@ async def print_pdf(call: Call, path: Path | None = None, *, landscape: bool = F
     path = call.output_path(path, "pdfs", ".pdf")
     folders.write_whole(path, b64decode(printed["data"]))
     return {"path": path}
-
-
-@operation(family="Network and state", changes=True, timeout=15)
-async def set_viewport(
-    call: Call,
-    width: Pixels | None = None,
-    height: Pixels | None = None,
-    *,
-    device_scale_factor: Annotated[float, msgspec.Meta(gt=0, le=10)] | None = None,
-    mobile: bool = False,
-) -> Json:
-    """Set the size of this tab's viewport. With no fields, give the window's own size back.
-
-    width: In CSS pixels.
-    height: In CSS pixels.
-    device_scale_factor: Device pixels to a CSS pixel.
-    mobile: Lay the page out as a phone would.
-
-    $ bh set-viewport 390 844 --mobile
-    """
-    tab, method = await call.tab(), "Emulation.setDeviceMetricsOverride"
-    if width or height or device_scale_factor or mobile:
-        size = {"width": width or 0, "height": height or 0}
-        await tab.want(method, size | {"deviceScaleFactor": device_scale_factor or 0, "mobile": mobile})
-    else:
-        tab.unwant(method)
-        await tab.session.post("Emulation.clearDeviceMetricsOverride")
-    top = await tab.top()
-    await top.call("nextFrame")
-    seen = await top.call("viewport")
-    size = {"width": width or seen["width"], "height": height or seen["height"]}
-    return size | {"device_scale_factor": seen["ratio"], "mobile": mobile}

@@ -9,7 +9,7 @@ from bh_daemon import masking
 from bh_daemon.browser import changes, refs, view
 from bh_daemon.browser.frames import DocumentGone, thrown_text
 from bh_daemon.browser.navigate import main_request
-from bh_daemon.browser.settle import BOUND_SECONDS, MARGIN_SECONDS, Settled, arrive
+from bh_daemon.browser.settle import BOUND_SECONDS, Settled, arrive
 from bh_daemon.browser.sight import Sight, look
 from bh_daemon.browser.tab import Tab
 from bh_daemon.browser.traffic import Request
@@ -88,25 +88,22 @@ def _errors(call: Call, tab: Tab, mark: int) -> list[str]:
 
 async def _finish_side_effects(call: Call, tab: Tab, mark: int, settled: Settled) -> str | None:
     """Wait for new tabs to have an address, and for downloads to end. Gives what has not."""
-    browser, latest = await call.browser(), call.deadline - MARGIN_SECONDS
-
-    def within(seconds: float) -> float:
-        return min(trio.current_time() + seconds, latest)
+    browser = await call.browser()
 
     def blank_popups() -> bool:
         return any(at > mark and browser.targets.get(id, {}).get("url") in ("", "about:blank") for at, id in tab.popups)
 
-    with trio.move_on_at(within(_POPUP_SECONDS)):
+    with trio.move_on_at(call.within(_POPUP_SECONDS)):
         await browser.until(lambda: not blank_popups())
     request = main_request(tab, mark)
     turned_to_file = request and request.status == 200 and request.failure and tab.loading.committed < request.mark
     if settled.expects_download or turned_to_file:
-        await tab.until(lambda: browser.downloads.since(tab, mark), within(BOUND_SECONDS))
+        await tab.until(lambda: browser.downloads.since(tab, mark), call.within(BOUND_SECONDS))
 
     def running() -> list[str]:
         return [each.name for each in browser.downloads.since(tab, mark) if each.state == "inProgress"]
 
-    if await tab.until(lambda: not running(), within(_DOWNLOAD_SECONDS)):
+    if await tab.until(lambda: not running(), call.within(_DOWNLOAD_SECONDS)):
         return None
     return f"downloading {running()[0]}: `bh wait-for-download`"
 

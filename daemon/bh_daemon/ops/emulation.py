@@ -12,6 +12,7 @@ from bh_daemon.browser.browser import Browser
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import CdpError, Json
 from bh_daemon.ops.call import Call
+from bh_daemon.ops.capture import Pixels
 from bh_daemon.ops.registry import Text, family
 from bh_daemon.ops.state import Daemon
 
@@ -152,3 +153,35 @@ async def emulate(
     if latitude is not None:
         await grants.give(call, browser, tab)
     return _in_force(tab, browser)
+
+
+@operation()
+async def set_viewport(
+    call: Call,
+    width: Pixels | None = None,
+    height: Pixels | None = None,
+    *,
+    device_scale_factor: Annotated[float, msgspec.Meta(gt=0, le=10)] | None = None,
+    mobile: bool = False,
+) -> Json:
+    """Set the size of this tab's viewport. With no fields, give the window's own size back.
+
+    width: In CSS pixels.
+    height: In CSS pixels.
+    device_scale_factor: Device pixels to a CSS pixel.
+    mobile: Lay the page out as a phone would.
+
+    $ bh set-viewport 390 844 --mobile
+    """
+    tab, method = await call.tab(), "Emulation.setDeviceMetricsOverride"
+    if width or height or device_scale_factor or mobile:
+        size = {"width": width or 0, "height": height or 0}
+        await tab.want(method, size | {"deviceScaleFactor": device_scale_factor or 0, "mobile": mobile})
+    else:
+        tab.unwant(method)
+        await tab.session.post("Emulation.clearDeviceMetricsOverride")
+    top = await tab.top()
+    await top.call("nextFrame")
+    seen = await top.call("viewport")
+    size = {"width": width or seen["width"], "height": height or seen["height"]}
+    return size | {"device_scale_factor": seen["ratio"], "mobile": mobile}

@@ -9,7 +9,7 @@ import msgspec
 
 from bh_client.errors import Error
 from bh_daemon.browser import mouse
-from bh_daemon.browser.frames import Document, DocumentGone
+from bh_daemon.browser.frames import DocumentGone
 from bh_daemon.browser.mouse import Button, Point
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json, gather
@@ -24,7 +24,7 @@ def _selector_or_point(args: Sequence[Any]) -> Sequence[str]:
     return ("x", "y") if args and re.fullmatch(r"-?[\d.]+", str(args[0])) else ("selector",)
 
 
-def _place(call: Call, selector: str | None, x: float | None, y: float | None, *, required: bool) -> Point | None:
+def point_given(call: Call, selector: str | None, x: float | None, y: float | None, *, required: bool) -> Point | None:
     given = (selector is not None) + (x is not None or y is not None)
     if (x is None) != (y is None) or given > 1 or (required and not given):
         takes = "a selector, or both x and y" if "selector" in call.op.fields else "both x and y"
@@ -32,7 +32,7 @@ def _place(call: Call, selector: str | None, x: float | None, y: float | None, *
     return None if x is None or y is None else (x, y)
 
 
-async def _begin_at(action: Action, point: Point) -> None:
+async def begin_at(action: Action, point: Point) -> None:
     top = await action.tab.top()
     top.notify("arm")
     seen = await top.call("viewport")
@@ -62,12 +62,12 @@ async def click(
     $ bh click 'text=Save'
     $ bh click 120 40
     """
-    point = _place(call, selector, x, y, required=True)
+    point = point_given(call, selector, x, y, required=True)
     async with acting(call, settle, wait_for) as action:
         if point is None:
             await action.click(selector or "", button, clicks, modifiers)
         else:
-            await _begin_at(action, point)
+            await begin_at(action, point)
             await mouse.click(action.tab, point, button, clicks, modifiers)
     return action.effects
 
@@ -92,12 +92,12 @@ async def hover(
 
     $ bh hover 'text=Products'
     """
-    point = _place(call, selector, x, y, required=True)
+    point = point_given(call, selector, x, y, required=True)
     async with acting(call, settle, wait_for) as action:
         if point is None:
             point = (await action.approach(selector or "", enabled=False)).point
         else:
-            await _begin_at(action, point)
+            await begin_at(action, point)
         await mouse.move(action.tab, point, modifiers)
     return action.effects
 
@@ -135,11 +135,11 @@ async def _half_click(
     async with acting(call, settle, wait_for) as action:
         tab = action.tab
         if down:
-            await _begin_at(action, point or tab.pointer)
+            await begin_at(action, point or tab.pointer)
             await gather([mouse.move(tab, point or tab.pointer), mouse.press(tab, button)])
         else:
             await action.begin_untargeted()
-            if point:
+            if point and point != tab.pointer:
                 await _move_to(tab, point)
             await gather(mouse.let_go(tab, button))
     return action.effects
@@ -159,7 +159,7 @@ async def mouse_down(
 
     $ bh mouse-down 100 300
     """
-    return await _half_click(call, True, _place(call, None, x, y, required=False), button, settle, wait_for)
+    return await _half_click(call, True, point_given(call, None, x, y, required=False), button, settle, wait_for)
 
 
 @operation(agent=False)
@@ -176,70 +176,4 @@ async def mouse_up(
 
     $ bh mouse-up 200 300
     """
-    return await _half_click(call, False, _place(call, None, x, y, required=False), button, settle, wait_for)
-
-
-@operation()
-async def scroll(
-    call: Call,
-    dy: Pixels | None = None,
-    dx: Pixels | None = None,
-    *,
-    x: Pixels | None = None,
-    y: Pixels | None = None,
-    selector: Text | None = None,
-    settle: bool = True,
-    wait_for: str | None = None,
-) -> Json:
-    """Turn the wheel, and show what came into view. `dx` and `dy` in the result are how far things moved.
-
-    dy: Pixels down; negative is up. Default: most of a screen.
-    dx: Pixels right; negative is left.
-    selector: The box to scroll. With no distance, the element to bring into view.
-
-    $ bh scroll 600
-    $ bh scroll --selector 'text=Comments'
-    """
-    point = _place(call, selector, x, y, required=False)
-    async with acting(call, settle, wait_for) as action:
-        tab, top = action.tab, await action.tab.top()
-        action.shows = "viewport"
-        if selector and dy is None and dx is None:
-            target = await action.target(selector, enabled=False, point=False, visible=True)
-            moving, node = [target.document], target.node
-            while True:
-                moving[0].notify("noteScroll", 0, 0, node)
-                if moving[0].frame.parent is None:
-                    break
-                outer, node = await moving[0].frame.find_owner()
-                moving.insert(0, outer)
-            action.begin()
-            await target.call("scrollTo")
-        else:
-            usual = await top.call("wheelPoint")
-            if selector:
-                point = (await action.target(selector, enabled=False, through=True)).point
-            point = point or (usual["x"], usual["y"])
-            moving = await _note_scrollers(action, point)
-            await _begin_at(action, point)
-            await mouse.wheel(tab, point, dx or 0, usual["page"] * 0.85 if dy is None and dx is None else dy or 0)
-        moved = [0.0, 0.0]
-        for document in moving:
-            with suppress(DocumentGone):
-                moved = [sum(pair) for pair in zip(moved, await document.call("scrolled"), strict=True)]
-        action.effects |= {"dx": round(moved[0]), "dy": round(moved[1])}
-    return action.effects
-
-
-async def _note_scrollers(action: Action, point: Point) -> list[Document]:
-    """The documents under a point, outermost first."""
-    document, (x, y) = await action.tab.top(), point
-    found = []
-    while True:
-        found.append(document)
-        frame = await document.call("noteScroll", x, y, None)
-        inner = [each for each in action.tab.frames.documents() if frame and each.frame.parent is document.frame]
-        under = [each for each in inner if (await each.frame.find_owner())[1] == frame["node"]]
-        if not under:
-            return found
-        document, x, y = under[0], frame["x"], frame["y"]
+    return await _half_click(call, False, point_given(call, None, x, y, required=False), button, settle, wait_for)

@@ -1,20 +1,17 @@
 """Looking at a page."""
 
-import csv as csv_format
-import io
 import re
 from dataclasses import replace
 from typing import Annotated
 
 import msgspec
-import trio
 
 from bh_client.errors import Error
 from bh_daemon import masking
 from bh_daemon.browser import observe as observation
 from bh_daemon.browser import refs, selectors, view
-from bh_daemon.browser.locate import Search, Target
-from bh_daemon.browser.settle import BOUND_SECONDS, MARGIN_SECONDS
+from bh_daemon.browser.locate import FIND_SECONDS, Search, Target
+from bh_daemon.browser.settle import BOUND_SECONDS
 from bh_daemon.browser.sight import Sight, look
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json
@@ -24,26 +21,17 @@ from bh_daemon.ops.registry import Count, Text, family
 
 operation = family("Seeing", page=True, agent=True)
 
-_FIND_SECONDS = 5
-_FORMULA = re.compile(r"\s*[=+\-@\t\r]")
-_NUMBER = re.compile(r"[-+]?[\d.,]+%?|-")
-
-
-def _is_parsed(tab: Tab) -> bool:
-    return tab.loading.parsed and not tab.loading.pending
-
 
 async def parsed_tab(call: Call) -> Tab:
     """A document that is on its way gets a moment to arrive: half of it would pass for the whole."""
     tab = await call.tab()
-    await tab.until(lambda: _is_parsed(tab), min(trio.current_time() + BOUND_SECONDS, call.deadline - MARGIN_SECONDS))
+    await tab.until(lambda: tab.loading.is_whole, call.within(BOUND_SECONDS))
     return tab
 
 
 async def element(call: Call, tab: Tab, selector: str, **want: bool) -> Target:
     """The one element that a reading command is to look at."""
-    deadline = min(call.deadline - MARGIN_SECONDS, trio.current_time() + (call.timeout_given or _FIND_SECONDS))
-    return await Search(tab, call.daemon.seats, selector).until_found(deadline, dict(want))
+    return await Search(tab, call.daemon.seats, selector).until_found(call.give_up_at(FIND_SECONDS), dict(want))
 
 
 async def _look_at(call: Call, tab: Tab, selector: str) -> Sight:
@@ -86,7 +74,7 @@ async def snapshot(
     sight = await _look_at(call, tab, selector) if selector else await look(tab, gaps=not full)
     url = masking.shown_url(sight.url)
     head = "" if json or selector else f"{sight.title[:100]} — {url[:120]}\n".removeprefix(" — ")
-    loading = not _is_parsed(tab)
+    loading = not tab.loading.is_whole
     head += "(the page is still loading)\n" if loading and not json else ""
     if everything:
         text, truncated = view.whole(sight, seats, interactive=interactive), False
@@ -146,49 +134,3 @@ async def field_origin(call: Call, selector: Text) -> Json:
     target = await element(call, await call.tab(), selector, field=True)
     ref = refs.ref_of(call.daemon.seats, target.document, target.node)
     return {"ref": ref, "origin": await target.call("originOfField")}
-
-
-def _column_names(head: list[list[str]], width: int) -> list[str]:
-    names: dict[str, None] = {}
-    for column in range(width):
-        parts = dict.fromkeys(" ".join(row[column].split()) for row in head if row[column])
-        name = base = " / ".join(parts) or f"column {column + 1}"
-        for repeat in range(2, width + 2):
-            if name not in names:
-                break
-            name = f"{base} ({repeat})"
-        names[name] = None
-    return list(names)
-
-
-def _inert(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula, and a terminal obey an escape."""
-    cell = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", cell)
-    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
-
-
-@operation(plain=True)
-async def table(call: Call, selector: Text, *, csv: bool = False) -> list[Json] | str:
-    """Give every row of a table or an ARIA grid, as objects keyed by column.
-
-    A cell that spans rows or columns is repeated in each.
-
-    csv: Print CSV instead. A cell that a spreadsheet would take for a formula gets a leading apostrophe.
-
-    $ bh table 'table' --csv
-    """
-    tab = await call.tab()
-    if not await tab.until(lambda: _is_parsed(tab), call.deadline - MARGIN_SECONDS):
-        raise Error("wait_timeout", "The page is still loading, so the table may lack rows.")
-    found = await (await element(call, tab, selector)).call("table")
-    width = max(map(len, found["grid"]), default=0)
-    grid = [row + [""] * (width - len(row)) for row in found["grid"]]
-    if found["declaredRows"] > len(grid) + 1:
-        problem = f"The grid has {found['declaredRows']} rows, but the page holds only {len(grid)} at a time."
-        raise Error("too_large", problem, "Read them with `scroll` and `snapshot`, or find their source in `requests`.")
-    names, rows = _column_names(grid[: found["headRows"]], width), grid[found["headRows"] :]
-    if not csv:
-        return [dict(zip(names, row, strict=True)) for row in rows]
-    text = io.StringIO()
-    csv_format.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in (names, *rows))
-    return text.getvalue().removesuffix("\n")

@@ -8,7 +8,6 @@ import trio
 from bh_client.errors import Error
 from bh_daemon import notes
 from bh_daemon.browser.frames import DocumentGone
-from bh_daemon.browser.settle import MARGIN_SECONDS
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json
 from bh_daemon.ops.call import Call
@@ -24,8 +23,7 @@ async def for_page(call: Call, tab: Tab) -> Json:
         known, marked, address = notes.every_note(call.env), [], urlsplit(tab.loading.url)
     except OSError as exc:
         return {"note": f"The site notes cannot be read: {exc}"}
-    give_up = min(trio.current_time() + _ASK_SECONDS, call.deadline - MARGIN_SECONDS / 2)
-    with trio.move_on_at(give_up), suppress(DocumentGone, Error), tab.until_dialog():
+    with trio.move_on_at(call.within(_ASK_SECONDS)), suppress(DocumentGone, Error), tab.until_dialog():
         if top := tab.frames.top.document:
             marked = await top.call("markersPresent", [note.marker for note in known if note.marker])
     found = [note.path for note in known if note.marker in marked or note.is_for(address.hostname or "", address.port)]

@@ -13,7 +13,7 @@ from bh_daemon.browser.evaluate import evaluate
 from bh_daemon.browser.frames import DocumentGone
 from bh_daemon.browser.locate import Search
 from bh_daemon.browser.navigate import network_idle
-from bh_daemon.browser.settle import MARGIN_SECONDS, arrive
+from bh_daemon.browser.settle import arrive
 from bh_daemon.browser.tab import Tab
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Text, family
@@ -75,8 +75,7 @@ async def wait_for_element(call: Call, selector: Text, *, visible: bool = False,
     $ bh wait-for-element 'text=Saved' --visible
     """
     tab = await call.tab()
-    deadline = call.deadline - min(MARGIN_SECONDS, call.timeout / 4)
-    await Search(tab, call.daemon.seats, selector).until_present(deadline, visible=visible, gone=gone)
+    await Search(tab, call.daemon.seats, selector).until_present(call.give_up_at(), visible=visible, gone=gone)
     return True
 
 

@@ -57,7 +57,7 @@ function hitAt(x, y) {
 /** What is drawn for a dropdown whose own input is a mere speck. @param {El} el */
 function boxAround(el) {
   const isSpeck = (/** @type {El} */ each) => each.getBoundingClientRect().width < 4;
-  return el.matches("input[role=combobox]") && isSpeck(el) ? (wrappersOf(el).find((up) => !isSpeck(up)) ?? null) : null;
+  return is(el, "input[role=combobox]") && isSpeck(el) ? (wrappersOf(el).find((up) => !isSpeck(up)) ?? null) : null;
 }
 
 /** 2 if a click on `hit` is one on `el`; 1 if it may be one on a control inside it instead. @param {El} el @param {El | null} hit @param {Want} want */
@@ -71,7 +71,7 @@ function reach(el, hit, want) {
   // Words over a field are its placeholder or its face. A bare sheet is there to keep the user out.
   if (!want.field || !hit.textContent.trim()) return 0;
   const wrapper = closest(el, (each) => isInside(hit, each));
-  const snug = wrapper && !wrapper.matches("html, body") && wrapper.offsetHeight <= el.offsetHeight * 2 + 20;
+  const snug = wrapper && !is(wrapper, "html, body") && wrapper.offsetHeight <= el.offsetHeight * 2 + 20;
   return snug && hit.offsetHeight <= wrapper.offsetHeight ? 1 : 0;
 }
 
@@ -157,8 +157,9 @@ function kindOfControl(el, role) {
 /** @param {El} el @param {string} role @param {string} name */
 function contextAmongNamesakes(el, role, name) {
   const root = /** @type {Root} */ (el.getRootNode());
-  const alike = CONTROL_ROLES.has(role) ? root.querySelectorAll(CSS.escape(el.localName)) : [];
-  if (alike.length > 2000) return "";
+  if (!CONTROL_ROLES.has(role)) return "";
+  const alike = root === document ? document.getElementsByTagName(el.localName) : all(root, CSS.escape(el.localName));
+  if (alike[2000]) return "";
   const text = el.textContent;
   const namesakes = /** @type {El[]} */ ([...alike]).filter(
     (other) => other !== el && other.textContent === text && roleOf(other) === role && surfaceOf(other) && nameOf(other, role) === name,

@@ -7,6 +7,9 @@ function noSuchOption(labels, wanted) {
   return refuse("option_not_found", `No option is ${quote(cut(wanted, 100))}. The options: ${listed || "none"}${more}.`);
 }
 
+/** @param {El} el */
+const takesOneOption = (el) => refuse("invalid_argument", `${describe(el)} takes one option.`, "Give one label or value.");
+
 /** @param {El} option */
 const valueOfOption = (option) => option.getAttribute("data-value") ?? option.getAttribute("value");
 
@@ -23,12 +26,12 @@ api.planSelect = (id, wanted) => {
   const options = [...el.options];
   /** @type {El[]} */
   const chosen = [];
-  if (wanted.length !== 1 && !el.multiple) return refuse("invalid_argument", `${describe(el)} takes one option.`, "Give one label or value.");
+  if (wanted.length !== 1 && !el.multiple) return takesOneOption(el);
   const [labels, values] = [options.map((option) => option.label), options.map((option) => option.value)];
   for (const text of wanted) {
     const option = options[indexOfOption(labels, values, text)];
     if (!option) return noSuchOption(labels, text);
-    if (option.matches(":disabled")) return refuse("element_disabled", `The option ${quote(option.label)} is disabled.`, "Pick another option.");
+    if (is(option, ":disabled")) return refuse("element_disabled", `The option ${quote(option.label)} is disabled.`, "Pick another option.");
     if (!chosen.includes(option)) chosen.push(option);
   }
   const listed = (el.multiple || el.size > 1) && isVisible(el);
@@ -64,7 +67,7 @@ const CHECKABLES = "input[type=radio], input[type=checkbox], [role=radio], [role
 
 /** The radio buttons or checkboxes in a group, or in that of one of them. @param {El} el @returns {El[]} */
 function membersOf(el) {
-  if (!el.matches(CHECKABLES)) return all(el, CHECKABLES);
+  if (!is(el, CHECKABLES)) return all(el, CHECKABLES);
   const named = el.localName === "input" && el.name ? all(/** @type {Root} */ (el.getRootNode()), "input") : [];
   const group = closest(el, (up) => roleOf(up) === "radiogroup");
   if (named.length) return named.filter((other) => other.name === el.name && other.type === el.type && other.form === el.form);
@@ -80,7 +83,7 @@ api.planGroup = (id, wanted) => {
   const members = membersOf(el);
   const names = (/** @type {El[]} */ list) => list.map((member) => nameOf(member, roleOf(member)) || member.value || "");
   const radios = members.every((member) => roleOf(member) === "radio");
-  if (radios && wanted.length !== 1) return refuse("invalid_argument", `${describe(el)} takes one option.`, "Give one label or value.");
+  if (radios && wanted.length !== 1) return takesOneOption(el);
   const indexes = wanted.map((text) => indexOfOption(names(members), members.map(valueOfOption), text));
   if (indexes.includes(-1)) return noSuchOption(names(members), wanted[indexes.indexOf(-1)]);
   readings.set(el, (now) => {
@@ -104,7 +107,7 @@ let otherOptions = new WeakSet();
 function wrappersOf(el) {
   const wrappers = [el];
   const isOther = (/** @type {El} */ field) => !isInside(field, el) && !isInside(el, field) && field.offsetWidth > 1 && !field.closest(LISTS);
-  for (let up = parentOf(el); up && wrappers.length < 5 && !up.matches("body, main, form"); up = parentOf(up)) {
+  for (let up = parentOf(el); up && wrappers.length < 5 && !is(up, "body, main, form"); up = parentOf(up)) {
     if (all(up, `${EDITABLE}, [role=combobox], [aria-haspopup]`).some(isOther)) break;
     wrappers.push(up);
   }
@@ -115,7 +118,7 @@ function wrappersOf(el) {
 function optionsIn(place) {
   /** @type {El[]} */
   const slotted = all(place, "slot").flatMap((slot) => slot.assignedElements({ flatten: true }));
-  return [...all(place, OPTIONS), ...slotted.flatMap((el) => (el.matches(OPTIONS) ? [el] : all(el, OPTIONS)))];
+  return [...all(place, OPTIONS), ...slotted.flatMap((el) => (is(el, OPTIONS) ? [el] : all(el, OPTIONS)))];
 }
 
 /** The options of a dropdown that now show. @param {El} el @param {boolean} first nothing has been done to it yet */
@@ -126,7 +129,7 @@ function shownOptions(el, first) {
   const lists = owned.map((each) => root.getElementById?.(each)).filter((list) => list !== null);
   const within = (/** @type {ParentNode[]} */ places) => [...new Set(places.flatMap(optionsIn))].filter(isVisible);
   const own = within([box, ...lists]);
-  if (own.length || lists.length || el.matches(LISTS)) return own;
+  if (own.length || lists.length || is(el, LISTS)) return own;
   const expanded = expandedState(/** @type {El} */ (box));
   if (first) otherOptions = new WeakSet(expanded ? [] : within(everyRoot()));
   const near = expanded === false ? [] : within(wrappersOf(el));
@@ -163,7 +166,7 @@ api.findOption = (id, wanted, first) => {
 
 /** The words that show in an element, less those of its lists. @param {El} el @returns {string} */
 function wordsOutsideLists(el) {
-  if (el.matches(`${LISTS}, ${OPTIONS}`) || !el.checkVisibility()) return "";
+  if (is(el, `${LISTS}, ${OPTIONS}`) || !el.checkVisibility()) return "";
   return childrenOf(el).map((child) => (child.nodeType === 1 ? wordsOutsideLists(child) : child.nodeType === 3 ? child.data : "")).join("");
 }
 
@@ -173,7 +176,7 @@ function wordsOutsideLists(el) {
  */
 api.expectOptions = (id, names, nodes, before) => {
   readings.set(nodeOf(id), (el) => {
-    const listed = el.matches(LISTS) ? all(el, OPTIONS).filter(isChosen).map((option) => nameOf(option, "option")) : null;
+    const listed = is(el, LISTS) ? all(el, OPTIONS).filter(isChosen).map((option) => nameOf(option, "option")) : null;
     const value = listed?.join(", ") ?? heldValue(el, "combobox");
     const shown = essence(`${el.value ?? ""} ${wordsOutsideLists(wrappersOf(el).at(-1) ?? el)}`);
     const signs = names.every((name, index) => isChosen(nodeOf(nodes[index]) ?? el) || listed?.includes(name) || shown.includes(essence(name)));

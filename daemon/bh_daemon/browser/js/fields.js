@@ -16,7 +16,7 @@ const EDITABLE = `input:not([type=hidden]), textarea, select, [contenteditable]:
 /** The field that is meant by its label, its wrapper or a part of it. @param {El} el @returns {El} */
 function fieldFor(el) {
   if (el.localName === "input" || el.localName === "select") return el;
-  const editor = closest(el, (each) => each.matches(DRAWN_EDITORS) || isEditingHost(each));
+  const editor = closest(el, (each) => is(each, DRAWN_EDITORS) || isEditingHost(each));
   if (editor) return editor;
   if (el.localName === "textarea") return surfaceOf(el) ?? el;
   const owner = closest(el, (each) => each.localName === "label" || isControl(each));
@@ -32,7 +32,7 @@ function fieldFor(el) {
 /** @param {El} el */
 function identityOf(el) {
   const row = el.closest("li, tr, [role=row]")?.textContent;
-  return JSON.stringify([nameOf(el, roleOf(el)), el.getAttribute("name"), el.id, el.type, el.matches(CHECKABLES) && el.value, row]);
+  return JSON.stringify([nameOf(el, roleOf(el)), el.getAttribute("name"), el.id, el.type, is(el, CHECKABLES) && el.value, row]);
 }
 
 /** Where each field that was aimed at stood, and what it was. @type {WeakMap<El, [Root, string]>} */
@@ -52,15 +52,15 @@ function current(el) {
 }
 
 /** @param {El} el */
-const typingTarget = (el) => /** @type {El} */ (el.matches(DRAWN_EDITORS) ? (el.querySelector("textarea, [contenteditable], .native-edit-context") ?? el) : el);
+const typingTarget = (el) => /** @type {El} */ (is(el, DRAWN_EDITORS) ? (el.querySelector("textarea, [contenteditable], .native-edit-context") ?? el) : el);
 
 /** A frame passes keys on to another document. @param {number} id */
-api.originOfField = (id) => (nodeOf(id)?.matches(FRAMES) ? "null" : origin);
+api.originOfField = (id) => (is(nodeOf(id), FRAMES) ? "null" : origin);
 
 /** @param {El} el */
 function whyNotEditable(el) {
   if (isReadOnly(typingTarget(el))) return refuse("not_editable", `${describe(el)} is read-only.`, "The page sets it some other way, such as a picker that a click opens.");
-  const typed = el.matches(EDITABLE) && !(el.localName === "input" && INPUT_ROLES.get(el.type) === "button");
+  const typed = is(el, EDITABLE) && !(el.localName === "input" && INPUT_ROLES.get(el.type) === "button");
   return typed || el.isContentEditable ? null : refuse("not_editable", `${describe(el)} takes no text.`);
 }
 
@@ -109,7 +109,7 @@ api.focus = (/** @type {number} */ id) => {
   target.focus({ preventScroll: true });
   if (!isInside(focusedElement(), target)) return refuse("not_editable", `${describe(target)} does not take the focus.`, "Click it, then send the keys with no selector.");
   // A script's focus puts the caret before the text.
-  if (target.matches(":read-write") && !nodeOf(id).matches(DRAWN_EDITORS)) getSelection()?.modify("move", "forward", "documentboundary");
+  if (is(target, ":read-write") && !is(nodeOf(id), DRAWN_EDITORS)) getSelection()?.modify("move", "forward", "documentboundary");
   return null;
 };
 

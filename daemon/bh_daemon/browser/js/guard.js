@@ -24,7 +24,7 @@ function newGuard() {
 function guard(el, x, y, want) {
   const { on, end } = newGuard();
   // In a page with no doctype, a bare :hover matches only links.
-  const isHovered = () => reach(el, hitAt(x, y), want) > 0 && Boolean(elementAt(x, y)?.matches(":not(:not(:hover))"));
+  const isHovered = () => reach(el, hitAt(x, y), want) > 0 && Boolean(is(elementAt(x, y), ":not(:not(:hover))"));
   expected = { arrived: false, isHovered };
   // An event elsewhere is the user's own.
   const isOurs = (/** @type {MouseEvent} */ event) => Math.abs(event.clientX - x) <= 3 && Math.abs(event.clientY - y) <= 3;
@@ -46,7 +46,7 @@ function guard(el, x, y, want) {
   };
   for (const type of PRESS_EVENTS) on(type, check);
   on("pointermove", (event) => (expected.arrived ||= isOurs(event)));
-  return scriptsRun() && !hitAt(x, y)?.matches(FRAMES);
+  return scriptsRun() && !is(hitAt(x, y), FRAMES);
 }
 
 /**
@@ -56,7 +56,7 @@ function guard(el, x, y, want) {
  */
 function watchForSlip(el, x, y, want) {
   const [field, box, text] = [focusedElement(), el.getBoundingClientRect(), el.textContent];
-  if (!field?.matches(EDITABLE) || isInside(field, el) || isInside(el, field)) return null;
+  if (!field || !is(field, EDITABLE) || isInside(field, el) || isInside(el, field)) return null;
   const isTwin = (/** @type {El} */ other) => other.textContent === text && roleOf(other) === roleOf(el) && isVisible(other);
   return () => {
     if (focusedElement() === field) return false;

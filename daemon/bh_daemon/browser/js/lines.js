@@ -55,6 +55,19 @@ class Lines {
     this.anchors.push(anchor);
   }
 
+  /** @param {number} from @param {number} to */
+  slice(from, to) {
+    return { texts: this.texts.slice(from, to), kinds: this.kinds.slice(from, to), zones: this.zones.slice(from, to), anchors: this.anchors.slice(from, to) };
+  }
+
+  /** @param {ReturnType<Lines["slice"]>} lines */
+  append({ texts, kinds, zones, anchors }) {
+    for (const text of texts) this.texts.push(text);
+    for (const anchor of anchors) this.anchors.push(anchor);
+    this.kinds += kinds;
+    this.zones += zones;
+  }
+
   /** Text whose line breaks show. @param {string} text @param {Node} node */
   addPreformatted(text, node) {
     text.split("\n").forEach((line, index) => {

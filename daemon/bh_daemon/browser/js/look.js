@@ -5,7 +5,8 @@ const MAX_UNLIKELY_HOSTS = 300;
 
 /** The last walk's shadow roots, for settling to watch. @type {Root[]} */
 let knownRoots = [document];
-let hasWalked = false;
+/** @type {Parts | null} */
+let keptParts = null;
 /** @type {El[]} */
 let possibleHosts = [];
 /** How each host looked when CDP was last asked about it. @type {WeakMap<El, number>} */
@@ -16,8 +17,11 @@ let lookToCome = null;
 /** @param {El | null} [start] */
 function walkPage(start) {
   hostsInNames.clear();
-  const walk = new Walk(start ?? document.documentElement);
-  if (!start) [knownRoots, hasWalked] = [walk.roots, true];
+  const walk = new Walk(start ?? document.documentElement, start ? null : keptParts);
+  if (!start) {
+    keptParts?.end();
+    [knownRoots, keptParts] = [walk.roots, walk.elements > LARGE_PAGE_ELEMENTS ? new Parts(walk) : null];
+  }
   possibleHosts = walk.hosts.concat([...hostsInNames]);
   return walk;
 }
@@ -89,8 +93,8 @@ function look({ within, gaps }) {
     gaps: gaps ? gapsOf(walk.lines) : null,
     height: innerHeight,
     contexts: tellApart(walk),
-    headings: walk.headings.map(([line, el]) => [line, idOf(el)]),
-    focus: focused && !focused.matches("body, iframe") && document.hasFocus() ? describe(focused) : null,
+    headings: walk.headings.map(({ line, el }) => [line, idOf(el)]),
+    focus: focused && !is(focused, "body, iframe") && document.hasFocus() ? describe(focused) : null,
     dropped,
   };
 }

@@ -59,7 +59,7 @@ api.markup = (node, asShown) => {
   const root = node === null ? /** @type {El | null} */ (document.body ?? document.documentElement) : nodeOf(node);
   const unseenFrame = window !== top && node === null && innerWidth * innerHeight <= 1;
   if (root && !unseenFrame) write(root, false);
-  if (root?.matches("tr, thead, tbody, tfoot")) html = `<table>${html}</table>`;
+  if (is(root, "tr, thead, tbody, tfoot")) html = `<table>${html}</table>`;
   const head = `<!doctype html><title>${escaped(document.title)}</title><base href="${escaped(document.baseURI)}">`;
   // Chrome shows text and JSON in a <pre> of its own making.
   const plain = node === null && !/html|xml/.test(document.contentType) ? document.querySelector("body > pre")?.textContent : null;

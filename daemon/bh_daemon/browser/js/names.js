@@ -70,7 +70,7 @@ function addChild(content, child, evenHidden) {
   }
   if (!evenHidden && style.contentVisibility === "hidden") return;
   const gap = display === "inline" && tag !== "br" && tag !== "img" ? "" : " ";
-  const plain = !NATIVE_CONTROLS.has(tag) && !child.matches("[role],[aria-label],[aria-labelledby],[aria-hidden],img,svg,[contenteditable]");
+  const plain = !NATIVE_CONTROLS.has(tag) && !is(child, "[role],[aria-label],[aria-labelledby],[aria-hidden],img,svg,[contenteditable]");
   const role = plain ? "" : roleOf(child);
   if (CONTROL_ROLES.has(role) || role === "iframe") content.hasControls = true;
   if (FIELD_ROLES.has(role) || tag === "input") return;
@@ -131,7 +131,7 @@ function hintOf(el) {
   const icon = FIELD_ROLES.has(roleOf(el)) ? null : el.querySelector("[title], [data-icon], use, img, i[class], svg[class], span[class]");
   const fromIcon = ["title", "data-icon", "href", "xlink:href", "src", "class"].map((name) => icon?.getAttribute(name));
   const own = ["name", "id", "data-testid", "href"].map((name) => el.getAttribute(name));
-  const found = [...fromIcon.slice(0, 2), ...own, ...fromIcon.slice(2), el.isContentEditable || el.matches(DRAWN_EDITORS) ? "editor" : el.getAttribute("class")];
+  const found = [...fromIcon.slice(0, 2), ...own, ...fromIcon.slice(2), el.isContentEditable || is(el, DRAWN_EDITORS) ? "editor" : el.getAttribute("class")];
   const hint = found.find((text) => text && text !== "#" && !text.startsWith("data:")) ?? "";
   return cut(squeeze(hint.replace(/\?.*/s, "").replace(/^.*[/#](?=.)/s, "")), 40);
 }
@@ -178,13 +178,13 @@ function headOf(part, control) {
   const heading = headingIn(part, control);
   const lead = givenName(part) || (heading ? squeeze(heading.innerText ?? "") : "");
   if (lead) return lead;
-  const before = part.matches("ul, ol") ? part.previousElementSibling : null;
-  if (before?.matches(HEADINGS)) return squeeze(before.textContent);
+  const before = is(part, "ul, ol") ? part.previousElementSibling : null;
+  if (before && is(before, HEADINGS)) return squeeze(before.textContent);
   const walker = document.createTreeWalker(part, NodeFilter.SHOW_TEXT);
   let [text, inButton] = ["", ""];
   for (let node; text.length < 4 && (node = walker.nextNode()); ) {
     const parent = /** @type {El} */ (node.parentElement);
-    const shows = node.nodeValue?.trim() && parent.checkVisibility() && !parent.matches("details:not([open])") && textBoxes(node).length;
+    const shows = node.nodeValue?.trim() && parent.checkVisibility() && !is(parent, "details:not([open])") && textBoxes(node).length;
     if (!shows || control.contains(node)) continue;
     const other = /** @type {El | null} */ (parent.closest("button, label, select, textarea"));
     if (!other) text = squeeze(`${text} ${node.nodeValue}`);
@@ -206,6 +206,6 @@ function precedingWords(el, others) {
 
 /** Where a control stands that has no namesake to be told from. @param {El} el */
 function placeOf(el) {
-  const part = closest(parentOf(el), (up) => up.matches("tr, [role=row], fieldset, details, dialog, [role=dialog], form, article, section, nav"));
+  const part = closest(parentOf(el), (up) => is(up, "tr, [role=row], fieldset, details, dialog, [role=dialog], form, article, section, nav"));
   return part ? cut(headOf(part, el), 40) : "";
 }

@@ -42,7 +42,7 @@ let hasClosedRoots = false;
 /** @param {Element} el */
 const shadowOf = (el) => el.shadowRoot ?? (hasClosedRoots ? closedRoots.get(el) : undefined);
 
-// A form's fields shadow its properties by name, so these are taken from the prototype.
+// A form's fields shadow its properties by name, so these, `all` and `is` go through the prototype.
 const [firstChildOf, nextSiblingOf, parentNodeOf] = ["firstChild", "nextSibling", "parentNode"].map(
   (name) => /** @type {() => any} */ (Object.getOwnPropertyDescriptor(Node.prototype, name)?.get),
 );
@@ -75,24 +75,10 @@ function childrenOf(el) {
 }
 
 /** @param {ParentNode} root @param {string} css */
-const all = (root, css) => /** @type {El[]} */ ([...root.querySelectorAll(css)]);
+const all = (root, css) => /** @type {El[]} */ ([...Object.getPrototypeOf(root).querySelectorAll.call(root, css)]);
 
-// Leaving out the commonest tags that can have no root is far quicker than visiting them.
-const LIKELY_HOSTS = ":not(span, a, li, td, tr, ul, code, dd, dt, dl, em)";
-
-/** The document and every shadow root that we can reach. @param {boolean} [hasty] leave spans to the last walk */
-function everyRoot(hasty = false) {
-  /** @type {Set<Root>} */
-  const roots = new Set([document, ...(hasty ? knownRoots.filter((root) => root.isConnected) : [])]);
-  for (const root of roots) {
-    const candidates = root.querySelectorAll(hasty ? LIKELY_HOSTS : `${LIKELY_HOSTS}, span`);
-    for (let index = 0, count = candidates.length; index < count; index++) {
-      const shadow = shadowOf(candidates[index]);
-      if (shadow) roots.add(shadow);
-    }
-  }
-  return [...roots];
-}
+/** @param {Element | null | undefined} el @param {string} css */
+const is = (el, css) => el != null && Element.prototype.matches.call(el, css);
 
 function focusedElement() {
   let el = document.activeElement;
@@ -134,4 +120,5 @@ api.identify = idOf;
 api.adoptRoot = (/** @type {ShadowRoot} */ root) => {
   closedRoots.set(root.host, root);
   hasClosedRoots = true;
+  keptParts?.end();
 };

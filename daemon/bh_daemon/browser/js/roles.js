@@ -42,7 +42,7 @@ function roleOf(el) {
   const implied = impliedRole(el, el.localName);
   if (given === "none" || given === "presentation") return CONTROL_ROLES.has(implied) ? implied : "";
   if (given) return given.startsWith("doc-") && implied === "link" ? implied : given;
-  return isEditingHost(el) || el.matches(DRAWN_EDITORS) ? "textbox" : implied;
+  return isEditingHost(el) || is(el, DRAWN_EDITORS) ? "textbox" : implied;
 }
 
 /** @param {El} el */
@@ -50,4 +50,4 @@ const isControl = (el) => CONTROL_ROLES.has(roleOf(el));
 
 /** @param {El} el */
 const isDisabled = (el) =>
-  el.matches(":disabled") || closest(el, (each) => each.getAttribute("aria-disabled") === "true") !== null;
+  is(el, ":disabled") || closest(el, (each) => each.getAttribute("aria-disabled") === "true") !== null;

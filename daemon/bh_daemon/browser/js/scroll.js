@@ -15,7 +15,7 @@ api.wheelPoint = () => {
   const pageScrolls = page && page.scrollHeight > innerHeight + 1 && !document.querySelector(":modal, [aria-modal=true]");
   const points = [0.5, 0.03, 0.95].flatMap((u) => [0.5, 0.1, 0.9].map((v) => ({ x: innerWidth * u, y: innerHeight * v })));
   const pane = (/** @type {{x: number, y: number}} */ { x, y }) =>
-    closest(elementAt(x, y), (el) => scrolls(el) || el.matches("iframe, canvas"));
+    closest(elementAt(x, y), (el) => scrolls(el) || is(el, "iframe, canvas"));
   return { ...(points.find((point) => (pageScrolls ? !pane(point) : pane(point))) ?? points[0]), page: innerHeight };
 };
 
@@ -25,15 +25,20 @@ api.noteScroll = (x, y, id) => {
   for (let el = id ? nodeOf(id) : elementAt(x, y); el; el = parentOf(el)) scrollers.add(el);
   scrollersBefore = [...scrollers].map((el) => [el, el.scrollLeft, el.scrollTop]);
   const hit = id ? null : elementAt(x, y);
-  if (!hit?.matches(FRAMES)) return null;
+  if (!hit || !is(hit, FRAMES)) return null;
   const inner = frameMatrix(hit).inverse().transformPoint({ x, y });
   return { node: idOf(hit), x: inner.x, y: inner.y };
 };
 
-/** Once scrolling has stopped. It starts in another thread, so stillness at first is given longer. */
-api.scrolled = async () => {
+/**
+ * Once scrolling has gone as far as was asked, or has stopped. It starts in another thread, so stillness at first is given longer.
+ * @param {[number, number] | null} asked
+ */
+api.scrolled = async (asked) => {
   const moved = () => scrollersBefore.reduce(([x, y], [el, left, top]) => [x + el.scrollLeft - left, y + el.scrollTop - top], [0, 0]);
-  for (let still = 0, frames = 0; still < (moved().some(Boolean) ? 3 : 8) && frames < 120; frames++) {
+  const snaps = scrollersBefore.some(([el]) => getComputedStyle(el).scrollSnapType !== "none");
+  const arrived = () => !snaps && asked !== null && moved().every((distance, axis) => Math.abs(distance - asked[axis]) < 1);
+  for (let still = 0, frames = 0; !arrived() && still < (moved().some(Boolean) ? 3 : 8) && frames < 120; frames++) {
     const last = `${moved()}`;
     await nextFrame();
     still = `${moved()}` === last ? still + 1 : 0;

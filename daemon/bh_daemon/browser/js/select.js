@@ -31,7 +31,7 @@ function byCss(roots, css) {
   if (found.length || roots.length < 2 || steps.length < 2 || /[,>+~"'(]/.test(css)) return found;
   // `my-form button`, where the button is in the form's shadow root.
   return byCss(roots, steps.pop() ?? "").filter((el) =>
-    steps.reduceRight((/** @type {El | null} */ at, step) => at && closest(parentOf(at), (up) => up.matches(step)), el),
+    steps.reduceRight((/** @type {El | null} */ at, step) => at && closest(parentOf(at), (up) => is(up, step)), el),
   );
 }
 
@@ -46,13 +46,13 @@ function byText(roots, { value, exact }) {
   const descend = (parent) => {
     let inChild = false;
     for (let el = parent.firstElementChild; el; el = el.nextElementSibling) {
-      if (!el.textContent.toLowerCase().replace(/[\s\u00ad\u200b]+/g, "").includes(wanted)) continue;
+      if (!el.textContent.toLowerCase().replace(UNSPOKEN, "").includes(wanted)) continue;
       inChild = true;
       if (SILENT_TAGS.has(el.localName) || el.localName === "textarea" || descend(el)) continue;
       const rank = rankOf(el.textContent, value, exact);
       // A component's own text is drawn in a slot, which may be in a control that is only a part of the component.
       const slot = el.shadowRoot && [...el.childNodes].find((node) => node.nodeType === 3 && node.data.trim())?.assignedSlot;
-      const control = isVisible(el) ? closest(slot || el, (up) => up.matches("a[href], button, [role=button], summary")) : null;
+      const control = isVisible(el) ? closest(slot || el, (up) => is(up, "a[href], button, [role=button], summary")) : null;
       if (rank < 0 || !control) add(el, rank);
       else add(control, rankOf((control.contains(slot) ? el : control).textContent, value, true) < 0 ? Math.max(rank, 2) : rank);
     }
@@ -104,7 +104,7 @@ function byRole(roots, { value, name, context }) {
   const near = (/** @type {El} */ el) =>
     closest(el, (up) => [up.innerText ?? "", givenName(up), ...[...up.childNodes].map((part) => part.textContent ?? "")].some((text) => ` ${squeeze(text).toLowerCase()} `.includes(words)));
   return shown.filter(([el], index) =>
-    shown.length > 1 ? rankOf(contexts[index], context, true) >= 0 : !near(el)?.matches("html, body, main, table, tbody, ul, ol") && near(el),
+    shown.length > 1 ? rankOf(contexts[index], context, true) >= 0 : near(el) && !is(near(el), "html, body, main, table, tbody, ul, ol"),
   );
 }
 
@@ -121,16 +121,14 @@ function rankedMatches(query) {
   /** @param {El[]} found @returns {Ranked} */
   const alike = (found) => found.map((el) => [el, 0]);
   if (kind === "node") return alike(nodeOf(value)?.isConnected ? [nodeOf(value)] : []);
-  if (kind === "focus") return alike(/** @type {El[]} */ ([focusedElement()]).filter((el) => el?.matches(`:focus:not(${FRAMES})`)));
+  if (kind === "focus") return alike(/** @type {El[]} */ ([focusedElement()]).filter((el) => is(el, `:focus:not(${FRAMES})`)));
   if (kind === "xpath") return alike(byXPath(value));
-  const openRoots = (hasty = false) => everyRoot(hasty).filter((root) => !(root instanceof ShadowRoot) || root.mode === "open");
+  const open = (/** @type {Root[]} */ roots) => roots.filter((root) => !(root instanceof ShadowRoot) || root.mode === "open");
   if (kind === "css") {
-    // Asking each span of a huge page for a root is most of a click's time, so that waits for a miss.
-    const quick = hasWalked && document.getElementsByTagName("span")[2000] ? byCss(openRoots(true), value) : [];
-    return alike(quick.some(isVisible) ? quick : byCss(openRoots(), value));
+    const quick = lastPass ? byCss(open(rootsAsLastFound()), value) : [];
+    return alike(quick.some(isVisible) ? quick : byCss(open(everyRoot()), value));
   }
-  const roots = openRoots();
-  return (kind === "text" ? byText : kind === "label" ? byLabel : byRole)(roots, query);
+  return (kind === "text" ? byText : kind === "label" ? byLabel : byRole)(open(everyRoot()), query);
 }
 
 /** The labels on which a click is as good as one on the control. @param {El} el */
@@ -143,7 +141,7 @@ function surfaceOf(el) {
   if (el.localName === "input") return standInLabels(el)[0] ?? null;
   // The textarea that a drawn editor has replaced.
   const editor = el.localName === "textarea" ? /** @type {El | null} */ (el.nextElementSibling) : null;
-  return editor?.matches(DRAWN_EDITORS) && isVisible(editor) ? editor : null;
+  return editor && is(editor, DRAWN_EDITORS) && isVisible(editor) ? editor : null;
 }
 
 /** The best matches that show or, if none does, the best of the hidden. @param {Query} query @param {boolean} acting */
@@ -185,7 +183,7 @@ api.locate = async (query, want) => {
   }
   const { found, rank, visible } = matched;
   const answer = { count: found.length, rank: found.length ? rank : null, loose: query.kind === "text" && rank === LOOSE, visible, node: found.length ? idOf(found[0]) : null };
-  if (found.length > 1 && query.orGroup && found[0].matches(CHECKABLES)) {
+  if (found.length > 1 && query.orGroup && is(found[0], CHECKABLES)) {
     const members = new Set(membersOf(found[0]));
     const whole = { count: 1, grouped: true, ...(want && (await aim(found[0], { first: want.first, field: true }))) };
     if (found.every((el) => members.has(el))) return { ...answer, ...whole };

@@ -27,7 +27,7 @@ function arm() {
   listening = new AbortController();
   const note = (/** @type {Event} */ event) => {
     before.touched = true;
-    before.download ||= event.type === "click" && event.composedPath().some((/** @type {any} */ el) => el.matches?.("a[download][href]"));
+    before.download ||= event.type === "click" && event.composedPath().some((el) => el instanceof Element && is(el, "a[download][href]"));
   };
   addEventListener("beforeprint", () => report("print"), { signal: listening.signal });
   for (const type of ["pointermove", "pointerdown", "click", "keydown", "input", "scroll"]) {
@@ -68,7 +68,7 @@ async function calm(quiet, limit) {
     [changing, lastChange, quietFrames] = [node, performance.now(), 0];
   };
   const observer = new MutationObserver((records) => new Set(records.map((record) => record.target)).forEach(changed));
-  for (const root of knownRoots) observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  for (const root of knownRoots) observer.observe(root, EVERY_MUTATION);
   const onScroll = () => void (quietFrames = 0);
   addEventListener("scroll", onScroll, true);
   const ticking = (/** @type {any} */ node) => `${node.nodeType === 1 ? describe(node) : "the page"} keeps changing`;

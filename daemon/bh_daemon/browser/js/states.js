@@ -21,14 +21,14 @@ function isSecret(el) {
 
 /** An editor's text, a line to each block. innerText would double the breaks. @param {El} el @returns {string} */
 function editedText(el) {
-  const drawn = el.matches(DRAWN_EDITORS) ? all(el, ".CodeMirror-code .CodeMirror-line, .view-line, .ace_line") : null;
+  const drawn = is(el, DRAWN_EDITORS) ? all(el, ".CodeMirror-code .CodeMirror-line, .view-line, .ace_line") : null;
   if (drawn) return drawn.map((line) => line.textContent.replaceAll("\u200b", "")).join("\n");
   const lines = [];
   let line = null;
   for (const child of /** @type {any[]} */ ([...el.childNodes])) {
     if (child.nodeType === 3) {
       if (child.data.trim() || line !== null) line = (line ?? "") + child.data;
-    } else if (child.nodeType !== 1 || child.matches("[aria-hidden=true], [data-slate-placeholder]") || !child.checkVisibility()) {
+    } else if (child.nodeType !== 1 || is(child, "[aria-hidden=true], [data-slate-placeholder]") || !child.checkVisibility()) {
       continue;
     } else if (child.localName === "br") {
       lines.push(line ?? "");
@@ -49,7 +49,7 @@ function heldValue(el, role) {
   if (tag === "select") return [...el.selectedOptions].map((option) => option.label).join(", ");
   if (tag === "input" && el.type === "file") return [...el.files].map((file) => file.name).join(", ");
   if (tag === "textarea" || (tag === "input" && FIELD_ROLES.has(role))) return el.value;
-  if (el.isContentEditable || el.matches(DRAWN_EDITORS)) return editedText(el).replaceAll("\u00a0", " ");
+  if (el.isContentEditable || is(el, DRAWN_EDITORS)) return editedText(el).replaceAll("\u00a0", " ");
   if (tag === "progress" || tag === "meter") return `${el.value}/${el.max}`;
   const told = el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow");
   return told ?? (FIELD_ROLES.has(role) && role !== "listbox" ? squeeze(contentOf(el).seen) : "");
@@ -94,10 +94,10 @@ function statesOf(el, role) {
   if (expanded !== null) states += expanded ? " expanded" : " collapsed";
   if ((el.getAttribute("aria-current") ?? "false") !== "false") states += " current";
   if (el.multiple === true) states += " multiple";
-  if (el.matches(":disabled, [aria-disabled=true]")) states += " disabled";
+  if (is(el, ":disabled, [aria-disabled=true]")) states += " disabled";
   if (isReadOnly(el)) states += " readonly";
   if (!value && (el.required === true || el.getAttribute("aria-required") === "true")) states += " required";
-  if (el.matches(":user-invalid")) states += ` invalid=${quote(isSecret(el) && value ? "" : el.validationMessage)}`;
+  if (is(el, ":user-invalid")) states += ` invalid=${quote(isSecret(el) && value ? "" : el.validationMessage)}`;
   else if (el.getAttribute("aria-invalid") === "true") states += " invalid";
   return states;
 }

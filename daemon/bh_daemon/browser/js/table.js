@@ -14,8 +14,8 @@ function cellText(cell, isHead) {
 
 api.table = (/** @type {number} */ id) => {
   const el = nodeOf(id);
-  const inside = el.matches(TABLES) ? [el] : all(el, TABLES).filter(isVisible);
-  const table = inside.length ? inside[0] : closest(el, (up) => up.matches(TABLES));
+  const inside = is(el, TABLES) ? [el] : all(el, TABLES).filter(isVisible);
+  const table = inside.length ? inside[0] : closest(el, (up) => is(up, TABLES));
   if (!table) return refuse("invalid_argument", `${describe(el)} is not a table or a grid.`, "`bh find table` lists the page's tables.");
   if (inside.some((other) => !table.contains(other))) {
     return refuse("ambiguous_target", `It holds ${inside.length} tables: ${inside.slice(0, 8).map(describe).join("; ")}.`);

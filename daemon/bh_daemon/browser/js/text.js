@@ -29,5 +29,7 @@ function quote(text) {
   return `"${defuse(text.replaceAll('"', '\\"').replace(/\r\n?|[\n\v\f\u2028\u2029]/g, "\\n"))}"`;
 }
 
+const UNSPOKEN = /[\s\u00ad\u200b]+/g;
+
 /** What two spellings of one name have in common. @param {string} text */
-const essence = (text) => text.toLowerCase().replace(/[\s\u00ad\u200b]+|[:*\s]+$/g, "");
+const essence = (text) => text.toLowerCase().replace(UNSPOKEN, "").replace(/(?<![:*])[:*]+$/, "");

@@ -19,8 +19,7 @@ api.giveStagedFiles = (input) => {
   const carrier = new DataTransfer();
   for (const { parts, name, ...options } of stagedFiles.splice(0)) carrier.items.add(new File(parts, name, options));
   input.files = carrier.files;
-  input.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
-  input.dispatchEvent(new Event("change", { bubbles: true }));
+  announceChange(input);
 };
 
 /** An input outside the page, through which the browser is asked what it makes of a path. */

@@ -13,19 +13,26 @@ const STRUCTURES = new Set([...SHOWN_ALONE, ...words("heading row img dialog ale
 const SHADOW_HOSTS = words("div span section article aside main nav header footer body p blockquote h1 h2 h3 h4 h5 h6");
 const DESCRIBED_TAGS = words("input select textarea fieldset");
 const MAY_COLLAPSE = words("div ul section nav aside");
-const WHOLLY_VISIBLE = { visibilityProperty: true, opacityProperty: true };
 const LONG_NAME = 150;
 
 class Walk {
   lines = new Lines();
   /** @type {Control[]} */
   controls = [];
-  /** Line number, element. @type {[number, El][]} */
+  /** @type {{line: number, el: El}[]} */
   headings = [];
   /** @type {Root[]} */
   roots = [];
   /** Elements that could have a closed shadow root. @type {El[]} */
   hosts = [];
+  /** How many were visited. */
+  elements = 0;
+  /** The blocks that could be kept, each after those inside it. @type {Span[]} */
+  spans = [];
+  /** Counts what may change with no mutation and no sign in the text, such as a field. No block around one is kept. */
+  unsettled = 0;
+  /** @type {Parts | null} */
+  #parts;
   /** Found by one query a root, which is far quicker than asking each element. @type {Set<Element>} */
   #marked = new Set();
   /** @type {Map<unknown, boolean>} */
@@ -41,8 +48,9 @@ class Walk {
   /** @type {Set<Element | null>} */
   #descriptions = new Set();
 
-  /** @param {El | null} start */
-  constructor(start) {
+  /** @param {El | null} start @param {Parts | null} parts */
+  constructor(start, parts) {
+    this.#parts = parts;
     if (!start) return;
     this.#enter(/** @type {Root} */ (start.getRootNode()));
     this.#hasMain = start === document.documentElement && all(document, "main, [role=main]").some(isVisible);
@@ -66,31 +74,53 @@ class Walk {
   #visit(el, parentShown, inPointer) {
     const tag = el.localName;
     if (SILENT_TAGS.has(tag)) return;
+    this.elements++;
     const style = getComputedStyle(el);
     const display = style.display;
-    if (display === "none") return;
-    const lines = this.lines;
-    if (tag === "br") return lines.end();
-
-    let shown = true;
-    let usable = true;
-    if (!el.checkVisibility(WHOLLY_VISIBLE)) {
-      if (style.visibility !== "visible") shown = usable = false;
-      else if (display === "contents") shown = usable = parentShown;
-      else if (!el.checkVisibility()) return;
-      // Transparent. Off screen, it may be waiting to be scrolled to; a control may be waiting for a hover.
-      else [shown, usable] = [gapOf(el.getBoundingClientRect()) > 0, style.pointerEvents !== "none" && !isDecoy(el)];
-    }
+    if (tag === "br" && display !== "none") return this.lines.end();
     const block = display !== "inline" && display !== "contents" && !display.startsWith("inline") && display !== "ruby";
     const outerClip = this.#clip;
-    const mayCollapse = block && MAY_COLLAPSE.has(tag);
-    if (mayCollapse && style.contentVisibility === "hidden") return;
-    const collapsed = mayCollapse && style.overflowY !== "visible" && el.offsetHeight === 0;
-    if (collapsed || outerClip) {
-      this.#clip = clipWithin(outerClip, style.position, collapsed);
-      if (this.#clip) shown = usable = false;
-    }
+    const presence = this.#presenceOf(el, tag, style, display, block, parentShown);
+    if (presence !== PLAIN && !hidesItsWords(el, presence, style)) this.unsettled++;
+    const span = presence === PLAIN && block && this.#standsAlone ? this.#beginSpan(el, inPointer) : null;
+    if (span?.kept) span.kept.addTo(this);
+    else if (presence !== GONE) this.#element(el, tag, style, display, block, presence, inPointer);
+    if (span) this.#endSpan(span);
+    this.#clip = outerClip;
+  }
 
+  /** Sets the clip for its children too. @param {El} el @param {string} tag @param {CSSStyleDeclaration} style @param {string} display @param {boolean} block @param {boolean} parentShown */
+  #presenceOf(el, tag, style, display, block, parentShown) {
+    const presence = presenceOf(el, style, display, parentShown);
+    const mayCollapse = block && MAY_COLLAPSE.has(tag);
+    if (presence === GONE || (mayCollapse && style.contentVisibility === "hidden")) return GONE;
+    const collapsed = mayCollapse && style.overflowY !== "visible" && el.offsetHeight === 0;
+    if (collapsed || this.#clip) this.#clip = clipWithin(this.#clip, style.position, collapsed);
+    return this.#clip ? HIDDEN : presence;
+  }
+
+  /** Whether a block here would make whole lines of its own. */
+  get #standsAlone() {
+    return !this.lines.joining && !this.lines.describing && !this.#muted && this.lines.zone !== "a" && this.lines.zone !== "m";
+  }
+
+  /** A block that may have been kept from the last walk, or be kept for the next. @param {El} el @param {boolean} inPointer @returns {Span} */
+  #beginSpan(el, inPointer) {
+    this.lines.end();
+    const setting = this.lines.zone + (inPointer ? "p" : "") + (this.#hasMain ? "m" : "");
+    const from = extentOf(this);
+    return { el, setting, from, to: from, kept: this.#parts?.unchanged(el, setting) };
+  }
+
+  /** @param {Span} span */
+  #endSpan(span) {
+    span.to = extentOf(this);
+    if (span.to.unsettled === span.from.unsettled && isPartSize(span.to.elements - span.from.elements)) this.spans.push(span);
+  }
+
+  /** @param {El} el @param {string} tag @param {CSSStyleDeclaration} style @param {string} display @param {boolean} block @param {Presence} presence @param {boolean} inPointer */
+  #element(el, tag, style, display, block, { shown, usable }, inPointer) {
+    const lines = this.lines;
     const marked = this.#marked.has(el);
     let role = marked ? roleOf(el) : impliedRole(el, tag);
     let pointer = inPointer;
@@ -109,6 +139,7 @@ class Walk {
     lines.zone = zone;
     const describes = block && this.#descriptions.has(el);
     if (describes) lines.describing = true;
+    if (describes || zone === "a" || zone === "m" || (marked && el.hasAttribute("aria-labelledby"))) this.unsettled++;
 
     if (!usable) this.#children(el, tag, style, shown, pointer);
     else if (CONTROL_ROLES.has(role)) this.#control(el, tag, role, style, shown, marked);
@@ -119,7 +150,6 @@ class Walk {
     if (breaks) lines.end();
     else if (display !== "inline") lines.addSpace();
     lines.zone = outerZone;
-    this.#clip = outerClip;
     if (describes) lines.describing = false;
   }
 
@@ -129,7 +159,7 @@ class Walk {
     const classes = el.className;
     let alerts = classes !== "" && this.#alertClasses.get(classes);
     if (alerts === undefined) this.#alertClasses.set(classes, (alerts = ALERT_CLASS.test(classes)));
-    if ((alerts || role === "status" || (marked && el.matches(ALERTS))) && el.textContent.length < 600) return "a";
+    if ((alerts || role === "status" || (marked && is(el, ALERTS))) && el.textContent.length < 600) return "a";
     if (role === "main" && this.#hasMain) return ".";
     return outer === "." && NAVIGATION_ROLES.has(role) ? "n" : outer;
   }
@@ -137,6 +167,7 @@ class Walk {
   /** @param {El} el @param {string} tag @param {CSSStyleDeclaration} style @param {boolean} shown @param {boolean} pointer */
   #children(el, tag, style, shown, pointer) {
     const shadow = shadowOf(el);
+    if (shadow || tag === "slot" || tag.includes("-")) this.unsettled++;
     if (shadow) this.#enter(shadow);
     else if (SHADOW_HOSTS.has(tag) || tag.includes("-")) this.hosts.push(el);
     const holdsRows = this.#rowHolders.size > 0 && this.#rowHolders.has(el);
@@ -173,10 +204,12 @@ class Walk {
   /** @param {El} el @param {string} tag @param {string} role @param {CSSStyleDeclaration} style @param {boolean} shown @param {boolean} marked */
   #control(el, tag, role, style, shown, marked) {
     if (FIELD_ROLES.has(role) || tag === "input") return this.#field(el, tag, role, style, shown);
+    const hostsBefore = hostsInNames.size;
     const content = contentOf(el, false, style);
     const simple = tag === "a" && !marked && role === "link";
     const name = (simple && squeeze(content.name)) || nameOf(el, role, content);
     const seen = simple && content.seen === content.name ? name : squeeze(content.seen);
+    if (!seen || name !== seen || hostsInNames.size > hostsBefore) this.unsettled++;
     let states = simple ? "" : statesOf(el, role);
     if (content.hasControls || seen.length > LONG_NAME) {
       if (role !== "clickable" || !wrapsOne(el, seen)) this.#mark(el, role, cut(name, 60), states);
@@ -191,8 +224,9 @@ class Walk {
   /** @param {El} el @param {string} tag @param {string} role @param {CSSStyleDeclaration} style @param {boolean} shown */
   #field(el, tag, role, style, shown) {
     const lines = this.lines;
+    this.unsettled++;
     const native = tag === "input" || tag === "textarea" || tag === "select";
-    const opens = !native && !el.matches(DRAWN_EDITORS) && (role === "listbox" || el.querySelector("input, a[href], [role=option]"));
+    const opens = !native && !is(el, DRAWN_EDITORS) && (role === "listbox" || el.querySelector("input, a[href], [role=option]"));
     const states = statesOf(el, role);
     const listed = tag === "select" && !lines.joining && (el.multiple || el.size > 1);
     this.#mark(el, role, nameOf(el, role), opens || listed ? states.replace(/ value="(?:[^"\\]|\\.)*"/, "") : states);
@@ -219,6 +253,7 @@ class Walk {
     const lines = this.lines;
     const joined = !lines.joining && (role === "heading" || (role === "row" && isDataRow(el)));
     const muted = tag === "label" && this.#labelsControl(el);
+    if (tag === "label" || tag === "svg" || role === "img" || SHOWN_ALONE.has(role)) this.unsettled++;
     if (SHOWN_ALONE.has(role)) {
       if (!boxesOf(el).length) return;
       if (role === "iframe") return this.#frame(el);
@@ -250,7 +285,7 @@ class Walk {
     if (role === "row") return lines.end("r");
     const [level, line] = [Number(el.getAttribute("aria-level") ?? tag[1]) || 2, lines.texts.length];
     lines.end("h", `${"#".repeat(Math.min(Math.max(level, 1), 6))} `);
-    if (lines.texts.length > line) this.headings.push([line, el]);
+    if (lines.texts.length > line) this.headings.push({ line, el });
   }
 
   /** A frame's lines are put in after its own, which therefore cannot be part of a row. @param {El} el */
@@ -279,18 +314,6 @@ class Walk {
   }
 }
 
-/** Inside a box of no height, the one kind of position that still shows, beside fixed. @typedef {"" | "absolute" | "fixed"} Clip */
-
-/** @param {Clip} outer @param {string} position @param {boolean} collapsed @returns {Clip} */
-function clipWithin(outer, position, collapsed) {
-  const own = position === "fixed" || position === outer ? "" : outer;
-  if (!own && !collapsed) return "";
-  return position === "static" && own !== "fixed" ? "absolute" : "fixed";
-}
-
-/** A custom widget's hidden twin, which is there to be submitted. @param {El} el */
-const isDecoy = (el) => el.ariaHidden === "true" && el.tabIndex < 0 && el.type !== "checkbox" && el.type !== "radio";
-
 /** A virtual grid reuses its rows, and draws them in another order than they stand in. @param {El[]} rows */
 const inRowOrder = (rows) =>
   rows.every((row) => row.ariaRowIndex) ? rows.sort((a, b) => Number(a.ariaRowIndex) - Number(b.ariaRowIndex)) : rows;
@@ -303,7 +326,7 @@ const isStructure = (role) => SHOWN_ALONE.has(role) || /^(row|table|grid|treegri
 
 /** A large focusable element is a pane that scrolls, not something to press. @param {El} el */
 function takesClicks(el) {
-  if (el.matches("[onclick], [onmousedown], [draggable=true]")) return true;
+  if (is(el, "[onclick], [onmousedown], [draggable=true]")) return true;
   if (!el.hasAttribute("tabindex") || el.tabIndex < 0) return false;
   return el.textContent.length < LONG_NAME && !el.querySelector("a[href], button, input, [role], [tabindex]");
 }
@@ -316,6 +339,3 @@ function wrapsOne(el, seen) {
 
 /** As against a row that lays a page out. @param {El} row */
 const isDataRow = (row) => row.querySelector("table, ul, ol, dl, pre, h1, h2, h3, iframe, [role=row], p ~ p ~ p") === null;
-
-/** How far out of the viewport a box is. What has been scrolled past counts as further. @param {DOMRect} box */
-const gapOf = (box) => Math.max(0, box.top - innerHeight + 1, -3 * box.bottom, box.left - innerWidth, -box.right) | 0;
