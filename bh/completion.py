@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin
 
 from bh.local import every_operation
-from bh_daemon import shipped
-from bh_daemon.ops import argv
+from bh_daemon import shipped, spelling
 from bh_daemon.ops.registry import Operation
 
 _LOOKUP = """\
@@ -56,14 +55,14 @@ def _choices(op: Operation) -> Iterator[tuple[str, list[str]]]:
         yield "guide", list(shipped.guides())
     for index, field in enumerate(op.fields.values()):
         if values := _literals(field.type):
-            yield argv.flag(field.name), values
+            yield spelling.flag(field.name), values
             if index == 0 and field.positional:
                 yield op.command, values
 
 
 def _flags(op: Operation) -> list[str]:
     negated = [f"no_{field.name}" for field in op.fields.values() if field.default is True]
-    return [argv.flag(name) for name in (*op.fields, *negated, "help")]
+    return [spelling.flag(name) for name in (*op.fields, *negated, "help")]
 
 
 def _joined(words: list[str]) -> str:

@@ -17,6 +17,7 @@ from bh.local import every_operation
 from bh_client import codec
 from bh_client.codes import CODES
 from bh_client.errors import Error
+from bh_daemon import spelling
 from bh_daemon.ops import argv, dispatch
 
 OPERATIONS = every_operation()
@@ -52,7 +53,7 @@ def fields_of(command):
 
 
 def arguments_of(command):
-    flags = [argv.flag(name) for name in OPERATIONS[command].own_fields] or ["--none"]
+    flags = [spelling.flag(name) for name in OPERATIONS[command].own_fields] or ["--none"]
     flag = st.sampled_from([*flags, *(f"--no-{name[2:]}" for name in flags), *map(str.upper, flags)])
     word = (words | values.map(json.dumps)).map(lambda text: text.replace("\0", "").replace("\ud800", "\udc80"))
     return st.lists(flag | word | st.builds("{}={}".format, flag, word), max_size=5)

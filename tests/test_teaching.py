@@ -14,8 +14,7 @@ import pytest
 
 from bh import connect
 from bh.local import every_operation
-from bh_daemon import shipped
-from bh_daemon.ops import argv
+from bh_daemon import shipped, spelling
 from tests.support.cli import Bh
 
 ROOT = Path(__file__).parent.parent
@@ -37,7 +36,7 @@ def test_the_skill_is_small_well_formed_and_lists_every_guide():
 
 def test_the_prose_names_only_commands_and_flags_that_exist():
     ops = every_operation()
-    flags = {"help", *(argv.flag(name)[2:] for op in ops.values() for name in op.fields)}
+    flags = {"help", *(spelling.flag(name)[2:] for op in ops.values() for name in op.fields)}
     for page in [ROOT / "SKILL.md", *shipped.guides().values(), *ROOT.glob("domains/*/*.md")]:
         quoted = "\n".join(re.findall(r"`(.+?)`", re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)))
         assert set(re.findall(r"^bh ([a-z][a-z-]+)", quoted, re.M)) <= ops.keys(), page

@@ -13,7 +13,7 @@ from bh.agent.secrets import Secrets
 from bh.agent.sites import Sites
 from bh.api import Client
 from bh_client.errors import Error
-from bh_daemon import masking
+from bh_daemon import masking, urls
 from bh_daemon.ops.registry import Operation
 
 WAIT_SECONDS = 10
@@ -72,7 +72,7 @@ class Hands:
         fields = self._with_secrets(op, self._confined(op, fields))
         if op.page and op.command not in _WAYS_OUT:  # the page may have moved on by itself
             self._require_allowed()
-        self.acted |= op.acts and op.family != "Tabs"
+        self.acted |= op.sends_input
         try:
             result = self._call(op.command, fields.get("timeout", op.timeout), **fields)
         except Error:
@@ -157,7 +157,7 @@ class Hands:
         return fields
 
     def _address(self, typed: str) -> str:
-        url = confine.web_url(urljoin(self.url, typed) if typed.startswith(("/", "#", "?")) else typed)
+        url = confine.web_url(urljoin(self.url, typed) if urls.is_relative(typed) else typed)
         if not self._sites.may_see(url):
             hint = f"This run may visit: {', '.join(self._sites.names)}."
             raise confine.refuse(f"{url[:200]} is outside the allowed domains.", hint)

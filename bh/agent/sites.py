@@ -6,16 +6,13 @@ from urllib.parse import urlsplit
 
 from bh import confine
 from bh_client.errors import Error
-from bh_daemon import urls
+from bh_daemon import spelling, urls
 
 _DOMAIN = re.compile(r"(?:https?://)?(?:\*?\.)?([\w.-]+|\[[0-9a-f:]+\])(?::(\d{1,5}))?(?:/\*?)?", re.IGNORECASE)
 
 
 def _ascii(host: str) -> str:
-    try:
-        return host.strip("[]").rstrip(".").lower().encode("idna").decode()
-    except UnicodeError:
-        return host
+    return urls.ascii_host(host.strip("[]").rstrip(".").lower())
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,7 @@ class Sites:
     def __init__(self, start_url: str | None, allowed_domains: list[str]) -> None:
         self._start = _Place.of(start_url or "")
         self._domains: list[tuple[str, int | None]] = []
-        names = [word for entry in allowed_domains for word in entry.replace(",", " ").split()]
+        names = spelling.words(allowed_domains)
         for name in names:
             if not (match := _DOMAIN.fullmatch(name)):
                 hint = "Give names such as example.com, which covers its subdomains, or localhost:8000."
@@ -56,7 +53,7 @@ class Sites:
         if start and (place.host.removeprefix("www."), place.port) == (start.host.removeprefix("www."), start.port):
             return True
         port = place.port or (443 if place.secure else 80)
-        return any(f".{place.host}".endswith(f".{host}") and only in (None, port) for host, only in self._domains)
+        return any(urls.is_under(place.host, host) and only in (None, port) for host, only in self._domains)
 
     def may_see(self, url: str) -> bool:
         place = _Place.of(url)

@@ -1,10 +1,10 @@
 """Which cookies a sync may take."""
 
-import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from bh_client.errors import Error
+from bh_daemon import spelling, urls
 from bh_daemon.remote.cloud import Json
 
 _SETTABLE = ("name", "value", "domain", "path", "secure", "httpOnly", "sameSite", "priority", "partitionKey")
@@ -13,13 +13,13 @@ _SETTABLE = ("name", "value", "domain", "path", "secure", "httpOnly", "sameSite"
 def domains(typed: Sequence[str] | None, field: str) -> list[str]:
     """A wrong exclusion would upload what it was meant to keep, so anything doubtful is refused."""
     found = []
-    for word in re.findall(r"[^\s,\ufeff]+", " ".join(typed or ())):
+    for word in spelling.words(typed or ()):
         try:
             host = urlsplit(word if "://" in word else f"//{word}").hostname or ""
-            host = host.removeprefix("*.").strip(".").encode("idna").decode()
         except ValueError:
             host = ""
-        if not re.fullmatch(r"[\w.:-]+", host):
+        host = urls.ascii_host(host.removeprefix("*.").strip("."))
+        if not urls.is_host(host):
             problem = f"{field} has {word[:80]!r}, which is not a domain."
             raise Error("invalid_argument", problem, "Give names such as example.com; each covers its subdomains.")
         found.append(host)
@@ -31,7 +31,7 @@ def host_of(cookie: Json) -> str:
 
 
 def is_under(cookie: Json, chosen: Sequence[str]) -> bool:
-    return any(f".{host_of(cookie)}".endswith(f".{domain}") for domain in chosen)
+    return any(urls.is_under(host_of(cookie), domain) for domain in chosen)
 
 
 def settable(cookie: Json) -> Json:

@@ -10,6 +10,7 @@ from bh.local import Caller
 from bh.note_faults import faults
 from bh_client.errors import Error, unknown
 from bh_daemon import notes as store
+from bh_daemon import urls
 from bh_daemon.ops.registry import Text, family
 
 operation = family("Scripts")
@@ -91,17 +92,16 @@ def _named(site: str) -> list[store.Note]:
 
 
 def _start(site: str) -> dict[str, Any]:
-    hosts = store.hosts_in(site)
-    if len(hosts) != 1 or not hosts[0][0].isalnum():
-        raise Error(
-            "invalid_argument", f"{site[:100]!r} is not a host or a URL.", "For example: bh notes new example.com"
-        )
-    folder, name = store.own_folder(os.environ), store.site_name(hosts[0].encode("idna").decode())
+    hosts = [urls.ascii_host(host) for host in store.hosts_in(site)]
+    if len(hosts) != 1 or not (urls.is_host(hosts[0]) and hosts[0][0].isalnum()):
+        hint = "For example: bh notes new example.com"
+        raise Error("invalid_argument", f"{site[:100]!r} is not a host or a URL.", hint)
+    folder, name = store.own_folder(os.environ), store.site_name(hosts[0])
     own = [note for note in store.every_note(os.environ) if note.path.is_relative_to(folder)]
     if existing := [note for note in own if note.site.lower() == name] or _matching(site, own):
         return {"path": str(existing[0].path), "created": False}
     path = folder / name / store.FILE
     path.parent.mkdir(0o700, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
-        file.write(_TEMPLATE.format(host=hosts[0].encode("idna").decode(), site=name))
+        file.write(_TEMPLATE.format(host=hosts[0], site=name))
     return {"path": str(path), "created": True}

@@ -10,7 +10,7 @@ from bh import confine, local
 from bh.api import Client
 from bh_client.errors import Error, unknown
 from bh_client.local import command_name
-from bh_daemon import masking
+from bh_daemon import masking, spelling
 from bh_daemon.ops.registry import Operation
 
 MAX_CALLS = 10_000
@@ -34,7 +34,7 @@ class Grants:
         self._recorded_bytes = 0
         self._granted: dict[str, Operation] = {}
         known = local.every_operation()
-        for name in (word for entry in names for word in entry.replace(",", " ").split()):
+        for name in spelling.words(names):
             if (op := known.get(command_name(name))) is None:
                 raise unknown("operation", command_name(name), list(known), "`bh --help` lists the commands.")
             if reason := _ungrantable(op):

@@ -28,7 +28,7 @@ def tidy(journal: Journal) -> None:
 
 def _address(entry: Entry) -> str:
     url: str = entry.fields["url"]
-    if url.startswith(("/", "#", "?")) and not url.startswith("//"):
+    if urls.is_relative(url):
         return urljoin(entry.page if entry.op == "goto" else entry.url, url)
     return urls.complete(url) if entry.url.startswith("http") else entry.url
 

@@ -16,6 +16,7 @@ from bh.skills.page import Page
 from bh.skills.steps import carries_argument
 from bh_client.errors import Error
 from bh_daemon import masking
+from bh_daemon.headers import header
 from bh_daemon.skills import extract
 from bh_daemon.skills.format import Request, Rule
 from bh_daemon.skills.template import literal, names_in, slot
@@ -132,7 +133,7 @@ def _request(exchange: Exchange, entry: Entry, marker: Marker, page: Page) -> Re
                 request.headers[name] = found
         elif not _SET_BY_BROWSER.match(name):
             request.headers[name] = literal(value)
-    kind = next((value for name, value in exchange.headers.items() if name.lower() == "content-type"), "")
+    kind = header(exchange.headers, "content-type")
     if exchange.writes and "x-www-form-urlencoded" in kind and not (exchange.sent or "").startswith("{"):
         form = parse_qsl(exchange.sent or "", keep_blank_values=True)
         if len(dict(form)) < len(form):

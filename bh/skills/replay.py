@@ -19,6 +19,7 @@ from bh_daemon.skills import extract
 from bh_daemon.skills.answers import LOGIN_WORDS, origin, page_of
 from bh_daemon.skills.format import MAX_TEXT, Answer, Skill, Step, Target
 from bh_daemon.skills.template import fill, names_in
+from bh_daemon.spelling import flag
 
 # Nothing was sent to the page, so another target may be tried.
 UNTOUCHED = ("element_not_found", "ambiguous_target", "not_editable")
@@ -107,7 +108,7 @@ class Replay:
     def _require_login_arguments(self) -> None:
         wanted = {name for step in self.steps if step.login for name in names_used(step)}
         if lacking := sorted(wanted - self.session.args.keys()):
-            flags = " ".join(f"--{name.replace('_', '-')} VALUE" for name in lacking)
+            flags = " ".join(f"{flag(name)} VALUE" for name in lacking)
             hint = f"Ask the user to log in there, or add {flags}."
             raise Error("login_required", f"The site asks to log in, at {page_of(self.page['url'])}.", hint)
 

@@ -40,14 +40,18 @@ def fresh_name(suffix: str = "") -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}{suffix}"
 
 
+def no_file(path: Path) -> Error:
+    problem = f"{path} is not a regular file." if path.exists() else f"There is no file {path}."
+    return Error("invalid_argument", problem, "Give a saved file. A relative path starts from your directory.")
+
+
 def read_text(path: Path, most_bytes: int) -> str:
     """A text file that a caller names, however an editor or a shell has saved it."""
     from json import detect_encoding
 
     # A pipe could block the daemon, and /dev/stdin would be its own.
     if not path.is_file() or path.parts[1:2] in (("dev",), ("proc",)):
-        problem = f"{path} is not a regular file." if path.exists() else f"There is no file {path}."
-        raise Error("invalid_argument", problem, "Give a saved file. A relative path starts from your directory.")
+        raise no_file(path)
     if path.stat().st_size > most_bytes:
         raise Error("too_large", f"{path} has over {most_bytes >> 20} MiB.")
     data = path.read_bytes()

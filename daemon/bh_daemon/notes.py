@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from bh_daemon import folders, shipped
+from bh_daemon import folders, shipped, urls
 
 FILE = "skill.md"
 MAX_BYTES = 256 << 10
@@ -27,10 +27,10 @@ class Note:
 
     def is_for(self, host: str, port: int | None) -> bool:
         if self.hosts or self.marker:
-            return any(f".{name}".endswith(f".{own}") for own in self.hosts for name in (host, f"{host}:{port}"))
+            return any(urls.is_under(name, own) for own in self.hosts for name in (host, f"{host}:{port}"))
         # With no header, the folder names the site: example.com, example-com or example.
         site = self.site.lower()
-        return f".{host}".endswith(f".{site}") or site in (site_name(host), *host.split(".")[-2:-1])
+        return urls.is_under(host, site) or site in (site_name(host), *host.split(".")[-2:-1])
 
 
 def site_name(host: str) -> str:

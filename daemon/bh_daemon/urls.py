@@ -10,11 +10,38 @@ _HOST_FIRST = re.compile(r"[^/:?#]+:\d+(?:[/?#]|$)|\[")
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
 
 
+def is_under(host: str, domain: str) -> bool:
+    """Whether it is that domain or a subdomain. Either may be spelled as a cookie's is."""
+    return f".{host.strip('[]')}".endswith("." + domain.lstrip(".").strip("[]"))
+
+
+def ascii_host(host: str) -> str:
+    """As a browser sends it. One that has no such form is left as it is, and fails `is_host`."""
+    try:
+        return host.encode("idna").decode()
+    except UnicodeError:
+        return host
+
+
+def is_host(text: str) -> bool:
+    return re.fullmatch(r"[\w:-]{1,63}(\.[\w:-]{1,63})*\.?", text, re.ASCII) is not None
+
+
+def host_of(typed: str) -> str:
+    """A domain as people give one: `.example.com`, `*.example.com`, `localhost:8000` or a whole URL."""
+    return ascii_host(urlsplit(complete(typed.strip().lstrip("*."))).hostname or "")
+
+
+def is_relative(typed: str) -> bool:
+    """Whether it means a place on the current site."""
+    return typed.startswith(("/", "#", "?")) and not typed.startswith("//")
+
+
 def is_loopback(host: str | None) -> bool:
     try:
         return ip_address(host or "").is_loopback
     except ValueError:
-        return f".{host}".endswith(".localhost")
+        return is_under(host or "", "localhost")
 
 
 def complete(typed: str, schemes: tuple[str, ...] = ("http", "https")) -> str:

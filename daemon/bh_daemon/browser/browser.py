@@ -1,7 +1,8 @@
 """A connected browser: all of its targets, and the few tabs among them that are being driven."""
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import trio
@@ -11,6 +12,7 @@ from bh_daemon.browser import retention
 from bh_daemon.browser.downloads import Downloads
 from bh_daemon.browser.events import EventLog
 from bh_daemon.browser.focus import Focus, ask_tab_strip, in_front
+from bh_daemon.browser.frames import Session
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Connection, Json, Message, disconnected, gather
 from bh_daemon.endpoints.discovery import Endpoint
@@ -37,6 +39,15 @@ def is_tab(info: Json) -> bool:
 
 def tab_gone(target_id: str) -> Error:
     return Error("tab_gone", f"The tab {target_id[:64]} is closed.")
+
+
+@contextmanager
+def opening_a_tab(seconds: float = 30) -> Iterator[None]:
+    """Shields the block, or a caller who gave up would leave behind a tab that nobody owns."""
+    with trio.move_on_after(seconds, shield=True) as patience:
+        yield
+    if patience.cancelled_caught:
+        raise Error("browser_disconnected", "The browser did not open a tab.")
 
 
 class Browser:
@@ -142,16 +153,15 @@ class Browser:
         return found
 
     async def _page_in(self, strip_target: str, candidates: list[str]) -> list[str]:
-        attach = {"targetId": strip_target, "flatten": True}
-        session = (await self.connection.post("Target.attachToTarget", attach))["sessionId"]
+        session = await Session.attach(self.connection, strip_target)
         before = set(self.target_of_session)
         try:
             follow = {"autoAttach": True, "waitForDebuggerOnStart": False, "flatten": True}
-            await self.connection.post("Target.setAutoAttach", follow, session)
+            await session.post("Target.setAutoAttach", follow)
             inside = {child: id for child, id in self.target_of_session.items() if child not in before}
             return [id for id in candidates if id in inside.values()]
         finally:
-            self.connection.notify("Target.detachFromTarget", {"sessionId": session})
+            session.detach()
 
     async def _tidy_tabs(self) -> None:
         while True:

@@ -2,12 +2,15 @@
 
 import re
 from itertools import groupby
+from typing import Literal
 
 from bh_daemon import masking
 from bh_daemon.browser.events import Event, EventLog
 from bh_daemon.browser.frames import thrown_text
 from bh_daemon.browser.previews import shown
 from bh_daemon.cdp.connection import Json
+
+Level = Literal["log", "debug", "info", "warning", "warn", "error"]
 
 _MAX_TEXT = 2000
 _DIRECTIVE = re.compile(r"%[sdifoOc]")
@@ -27,6 +30,10 @@ def message(event: Event) -> Json | None:
         case _:
             return None
     return {"type": kind, "text": text if len(text) <= _MAX_TEXT else text[:_MAX_TEXT] + "…"}
+
+
+def is_at(message: Json, level: Level | None) -> bool:
+    return level is None or bool(message["type"] == ("warning" if level == "warn" else level))
 
 
 def since(events: EventLog, mark: int, reveal: bool) -> list[Json]:

@@ -11,6 +11,7 @@ from pathlib import Path
 import trio
 
 from bh_client.errors import Error
+from bh_daemon import bounded
 from bh_daemon.browser import transfer
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.tab import Tab
@@ -71,9 +72,8 @@ class Downloads:
 
     def begin(self, tab: Tab, params: Json, default_folder: Path) -> None:
         folder = self.folder or default_folder
-        self._ours[params["guid"]] = Download(tab, next_mark(), params["url"], params["suggestedFilename"], folder)
-        if len(self._ours) > _MAX_KEPT:
-            del self._ours[next(iter(self._ours))]
+        download = Download(tab, next_mark(), params["url"], params["suggestedFilename"], folder)
+        bounded.put(self._ours, params["guid"], download, _MAX_KEPT)
         tab.stir()
 
     def progress(self, params: Json) -> None:

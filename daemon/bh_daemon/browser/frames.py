@@ -33,6 +33,14 @@ class Session:
     id: str
     target_id: str
 
+    @classmethod
+    async def attach(cls, connection: Connection, target_id: str) -> "Session":
+        attached = await connection.post("Target.attachToTarget", {"targetId": target_id, "flatten": True})
+        return cls(connection, attached["sessionId"], target_id)
+
+    def detach(self) -> None:
+        self.connection.notify("Target.detachFromTarget", {"sessionId": self.id})
+
     def post(self, method: str, params: Json | None = None) -> Reply:
         return self.connection.post(method, params, self.id)
 

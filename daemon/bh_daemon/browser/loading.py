@@ -32,6 +32,9 @@ class Loading:
         """The URL as the address bar has it: an error page knows only its own."""
         return self.url if in_page.startswith("chrome-error:") else in_page
 
+    def navigated_since(self, mark: int) -> bool:
+        return max(self.committed, self.moved) > mark
+
     def awaits(self, loader_id: str) -> bool:
         return loader_id == self._pending_loader != self.loader_id
 

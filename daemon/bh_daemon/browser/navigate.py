@@ -38,7 +38,7 @@ async def navigate(tab: Tab, url: str) -> bool:
     if reason and reason.endswith("ERR_ABORTED") and not result.get("isDownload"):
         await _require_answer(tab, url, mark)
     if not reason:
-        await tab.until(lambda: max(tab.loading.committed, tab.loading.moved) > mark)
+        await tab.until(lambda: tab.loading.navigated_since(mark))
     return bool(result.get("isDownload"))
 
 
@@ -83,13 +83,11 @@ class Wait:
     def parse(cls, text: str) -> "Wait":
         kind, colon, value = text.strip().partition(":")
         kind = kind.lower()
+        is_pause = kind == "ms" and value.strip().isdecimal() and len(value) < 9
+        is_state = kind in ("auto", "load", "idle") and not colon
         if kind in ("selector", "selector-visible") and colon:
             selectors.parse(value)
-        elif not (
-            value.strip().isdecimal() and len(value) < 9
-            if kind == "ms"
-            else kind in ("auto", "load", "idle") and not colon
-        ):
+        elif not (is_pause or is_state):
             hint = "Use auto, load, idle, ms:N, selector:CSS or selector-visible:CSS."
             raise Error("invalid_argument", f"{text[:100]!r} is not a way to wait.", hint)
         return cls(kind, value)

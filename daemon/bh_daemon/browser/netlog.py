@@ -12,6 +12,7 @@ import bh_client
 from bh_daemon import masking
 from bh_daemon.browser.traffic import Request
 from bh_daemon.cdp.connection import CdpError, Json, SessionLost
+from bh_daemon.headers import cookie_pairs, header, listed
 
 _MAX_HAR_BODY_BYTES = 64 << 20
 _BODY_SECONDS = 2  # a frame that is stuck must not cost the caller the whole log
@@ -46,10 +47,6 @@ def request_headers(request: Request) -> dict[str, str]:
 
 def response_headers(request: Request) -> dict[str, str]:
     return _headers(request, "received", "response")
-
-
-def header(headers: dict[str, str], name: str) -> str:
-    return next((value for key, value in headers.items() if key.lower() == name), "")
 
 
 def connection(request: Request) -> tuple[str, str | None]:
@@ -111,29 +108,28 @@ async def har(requests: list[Request], *, bodies: bool, reveal: bool) -> Json:
 
 
 def _entry(request: Request, reveal: bool) -> Json:
-    def listed(pairs: list[tuple[str, str]]) -> list[Json]:
-        items = [{"name": name, "value": value} for name, value in pairs]
-        return items if reveal else [masking.mask(item) for item in items]
+    def shown(pairs: list[tuple[str, str]]) -> list[Json]:
+        return listed(pairs) if reveal else [masking.mask(item) for item in listed(pairs)]
 
-    def message(headers: dict[str, str], cookies: list[str]) -> Json:
+    def message(headers: dict[str, str], cookies: str) -> Json:
         lines = [(name, line) for name, value in headers.items() for line in value.split("\n")]
-        pairs = [cookie.strip().partition("=") for cookie in cookies if cookie.strip()]
-        jar = [{"name": name, "value": value if reveal else masking.MASK} for name, _, value in pairs]
-        return {"httpVersion": version, "cookies": jar, "headers": listed(lines), "headersSize": -1, "bodySize": -1}
+        jar = [{"name": name, "value": value if reveal else masking.MASK} for name, value in cookie_pairs(cookies)]
+        return {"httpVersion": version, "cookies": jar, "headers": shown(lines), "headersSize": -1, "bodySize": -1}
 
     sent, received, response = request_headers(request), response_headers(request), _record(request, "response")
     url, location = (text if reveal else masking.mask(text) for text in (request.url, header(received, "location")))
+    cookies_set = ";".join(line.partition(";")[0] for line in header(received, "set-cookie").split("\n"))
     version, total = connection(request)[0], round(max(request.seconds or 0, 0) * 1000, 3)
     waited = round(min(max(response.get("timing", {}).get("receiveHeadersEnd", total), 0), total), 3)
     return {
         "startedDateTime": datetime.fromtimestamp(request.began, UTC).isoformat(timespec="milliseconds"),
         "time": total,
         "request": {"method": request.method, "url": url}
-        | {"queryString": listed(parse_qsl(urlsplit(url).query, keep_blank_values=True))}
-        | message(sent, header(sent, "cookie").split(";")),
+        | {"queryString": shown(parse_qsl(urlsplit(url).query, keep_blank_values=True))}
+        | message(sent, header(sent, "cookie")),
         "response": {"status": request.status or 0, "statusText": response.get("statusText", "")}
         | {"redirectURL": location, "content": {"size": request.size, "mimeType": request.mime_type or "x-unknown"}}
-        | message(received, [line.partition(";")[0] for line in header(received, "set-cookie").split("\n")]),
+        | message(received, cookies_set),
         "cache": {},
         "timings": {"send": 0, "wait": waited, "receive": round(total - waited, 3)},
         "_requestId": request.id,

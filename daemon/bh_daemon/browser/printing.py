@@ -6,6 +6,7 @@ import trio
 
 from bh_client.errors import Error
 from bh_daemon.browser.browser import Browser
+from bh_daemon.browser.frames import Session
 
 _OPEN_SECONDS = 10
 _CANCEL = """["print-preview-app", "print-preview-sidebar", "print-preview-button-strip", ".cancel-button"]
@@ -22,7 +23,7 @@ async def cancel_preview(browser: Browser, earlier: set[str]) -> None:
         await browser.until(previews)
         patience.deadline += _OPEN_SECONDS
         preview = previews()[0]
-        attached = await browser.connection.post("Target.attachToTarget", {"targetId": preview, "flatten": True})
+        session = await Session.attach(browser.connection, preview)
         while preview in browser.targets:  # the button comes once it has loaded
-            await browser.connection.post("Runtime.evaluate", {"expression": _CANCEL}, attached["sessionId"])
+            await session.post("Runtime.evaluate", {"expression": _CANCEL})
             await trio.sleep(0.1)

@@ -2,43 +2,17 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from bh_client.errors import Error
-from bh_daemon import jsonio, urls
-from bh_daemon.browser import netlog
+from bh_daemon import urls
 from bh_daemon.browser.frames import Session
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json
+from bh_daemon.headers import header, listed, lowered
 
 Verdict = tuple[str, Json]  # a method of the Fetch domain, and its parameters
 ABORT: Verdict = "failRequest", {"errorReason": "Failed"}
-
-_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
-
-
-def checked_pairs(kind: str, pairs: Mapping[str, object] | None) -> dict[str, str]:
-    """Headers or cookies, none of which can smuggle in another. A message never repeats a value."""
-    checked = {name.strip(): str(value).strip() for name, value in (pairs or {}).items()}
-    for name, value in checked.items():
-        if not _TOKEN.fullmatch(name):
-            raise Error("invalid_argument", f"{name[:40]!r} is not a valid {kind} name.")
-        if _CONTROL.search(value):
-            raise Error("invalid_argument", f"The {kind} {name} holds a line break or a control character.")
-    return checked
-
-
-def as_body(value: object, otherwise: str) -> tuple[bytes, str]:
-    """Text as it is, or anything else as JSON; and the content type that it seems to have."""
-    data = value.encode() if isinstance(value, str) else jsonio.encode(value)
-    looks = {b"{": "application/json", b"[": "application/json", b"<": "text/html; charset=utf-8"}
-    return data, looks.get(data.lstrip()[:1], otherwise)
-
-
-def listed(headers: Iterable[tuple[str, str]]) -> list[Json]:
-    return [{"name": name, "value": value} for name, value in headers]
 
 
 def fulfil(status: int, headers: Iterable[tuple[str, str]], body: bytes) -> Verdict:
@@ -64,7 +38,7 @@ class Route(Rule):
 
     def _decide(self, paused: Json) -> Verdict | None:
         request = paused["request"]
-        asked = {name.lower(): value for name, value in request["headers"].items()}
+        asked = lowered(request["headers"])
         preflight = asked.get("access-control-request-method")
         if "responseStatusCode" in paused or not urls.matches(self.url, request["url"]):
             return None
@@ -79,7 +53,7 @@ class Route(Rule):
         if preflight:
             allowed |= {"Methods": preflight, "Headers": asked.get("access-control-request-headers", "")}
         cors = {f"Access-Control-Allow-{name}": value for name, value in allowed.items()}
-        cors = {name: value for name, value in cors.items() if not netlog.header(headers, name.lower())}
+        cors = {name: value for name, value in cors.items() if not header(headers, name.lower())}
         return fulfil(status, (cors | headers).items(), body)
 
 
@@ -125,6 +99,5 @@ class Rules:
             logins = [rule.proxy_login for rule in self.all if rule.proxy_login]
             to_proxy = logins and params["authChallenge"].get("source") == "Proxy"
             answer = {"response": "ProvideCredentials", **logins[0]} if to_proxy else {"response": "CancelAuth"}
-            session.notify(
-                "Fetch.continueWithAuth", {"requestId": params["requestId"], "authChallengeResponse": answer}
-            )
+            reply = {"requestId": params["requestId"], "authChallengeResponse": answer}
+            session.notify("Fetch.continueWithAuth", reply)

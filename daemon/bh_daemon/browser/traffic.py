@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
 
-from bh_daemon import jsonio, urls
+from bh_daemon import bounded, jsonio, urls
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.frames import Session
 from bh_daemon.cdp.connection import Json
@@ -14,6 +13,7 @@ _MAX_KEPT_BYTES = 4 << 20
 _REQUEST_OVERHEAD = 1200  # bytes of Python's own
 _MAX_URL = 8192
 _MAX_ORIGINS = 200
+_MAX_EARLY = 100
 _CALLS = frozenset({"Document", "XHR", "Fetch"})
 # What can change a page's words or controls when it arrives.
 _ANSWERS = frozenset({"Document", "XHR", "Fetch", "Script", "Stylesheet"})
@@ -44,6 +44,11 @@ class Request:
 
     def fits(self, url: str | None, method: str | None) -> bool:
         return urls.matches(url or "", self.url) and self.method == (method or self.method).upper()
+
+    @property
+    def fault(self) -> int | str | None:
+        """Its error status, or why it failed."""
+        return self.status if (self.status or 0) >= 400 else self.failure
 
     @property
     def is_answer(self) -> bool:
@@ -128,16 +133,14 @@ class Traffic:
             earlier=hop,
         )
         self.last_change = request.mark
-        self.open.pop(request.id, None)
-        self.recent[request.id] = self.open[request.id] = request
+        self.recent[request.id] = request
         self._bytes += len(request.url)
-        _trim(self.open, _MAX_KEPT)
+        bounded.put(self.open, request.id, request, _MAX_KEPT)
         self._record(request, "request", {key: sent.get(key) for key in ("headers", "postData", "hasPostData")})
         if early := self._early.pop(request.id, None):
             self._record(request, "sent", early)
         if request.type == "Document" and (origin := urls.origin(request.url)):
-            self.origins[origin] = self.origins.pop(origin, None)
-            _trim(self.origins, _MAX_ORIGINS)
+            bounded.put(self.origins, origin, None, _MAX_ORIGINS)
 
     def _answer(self, request: Request, response: Json) -> None:
         request.status, request.answered, request.mime_type = response["status"], next_mark(), response["mimeType"]
@@ -155,8 +158,7 @@ class Traffic:
         if request and kind not in request.records:
             self._record(request, kind, params["headers"])
         elif kind == "sent":
-            self._early[params["requestId"]] = params["headers"]
-            _trim(self._early, 100)
+            bounded.put(self._early, params["requestId"], params["headers"], _MAX_EARLY)
 
     def _record(self, request: Request, kind: str, data: Json) -> None:
         if self.recent.get(request.id) is request and kind not in request.records:
@@ -177,8 +179,3 @@ class Traffic:
         self.last_change = next_mark()
         if request.is_answer:
             self.last_answer = self.last_change
-
-
-def _trim(entries: dict[str, Any], most: int) -> None:
-    while len(entries) > most:
-        del entries[next(iter(entries))]

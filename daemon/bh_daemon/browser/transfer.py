@@ -38,9 +38,8 @@ def require_sendable(paths: Sequence[Path]) -> None:
             problem = f"{path} is not a file, and the browser cannot see this disk."
             raise Error("invalid_argument", problem, "Upload the files one by one, or as an archive.")
     if sum(path.stat().st_size for path in paths) > _MAX_UPLOAD_BYTES:
-        raise Error(
-            "too_large", f"A browser on another disk takes {_MAX_UPLOAD_BYTES >> 30} GiB at most in one upload."
-        )
+        problem = f"A browser on another disk takes {_MAX_UPLOAD_BYTES >> 30} GiB at most in one upload."
+        raise Error("too_large", problem)
 
 
 async def stage(document: Document, paths: Sequence[Path]) -> None:
@@ -89,8 +88,7 @@ async def bring(connection: Connection, theirs: str, ours: Path) -> None:
     page = {"url": "about:blank", "background": True, "hidden": True}
     target = {"targetId": (await connection.post("Target.createTarget", page))["targetId"]}
     try:
-        attached = await connection.post("Target.attachToTarget", target | {"flatten": True})
-        session = Session(connection, attached["sessionId"], target["targetId"])
+        session = await Session.attach(connection, target["targetId"])
         make = "globalThis.input = Object.assign(document.createElement('input'), {type: 'file'})"
         spare = (await session.post("Runtime.evaluate", {"expression": make}))["result"]["objectId"]
         # With a type that is not text, Chrome sends the bytes as they are.

@@ -13,10 +13,11 @@ import trio
 
 from bh_client.errors import Error
 from bh_daemon import folders
-from bh_daemon.browser import storage
+from bh_daemon.browser.cookies import sent_to
 from bh_daemon.cdp.connection import Json
 from bh_daemon.fetch.order import Order
 from bh_daemon.fetch.reply import Reply
+from bh_daemon.headers import cookie_header, cookie_pairs
 from bh_daemon.remote import web
 
 MAY_HAVE_ARRIVED = "The request may have taken effect: look before sending it again."
@@ -123,7 +124,7 @@ class Http:
         self, method: str, url: httpx2.URL, body: bytes | None, first: httpx2.URL, earned: httpx2.Cookies | None
     ) -> httpx2.Request:
         order, headers = self._order, dict(_USUAL_HEADERS)
-        cookies = storage.header_for(self._jar, str(url)) if self._jar else []
+        cookies = sent_to(self._jar, str(url)) if self._jar else []
         headers["user-agent"] = order.user_agent or order.usual_agent
         if body is not None and order.content_type:
             headers["content-type"] = order.content_type
@@ -132,9 +133,9 @@ class Http:
             headers |= own_headers(order, first)
             newer |= order.cookies
         if earned and (sent := httpx2.Request(method, url, cookies=earned).headers.get("cookie")):
-            newer |= (cookie.partition("=")[::2] for cookie in sent.split("; "))
+            newer |= cookie_pairs(sent)
         if cookies or newer:
-            headers["cookie"] = storage.cookie_header(cookies, newer)
+            headers["cookie"] = cookie_header(cookies, newer)
         return httpx2.Request(method, url, headers=[(k.encode(), v.encode()) for k, v in headers.items()], content=body)
 
     def _proxy_for(self, url: httpx2.URL) -> str | None:

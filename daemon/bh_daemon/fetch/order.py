@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 
 from bh_client import __version__
 from bh_client.errors import Error, unknown
-from bh_daemon.browser import routes
 from bh_daemon.browser.navigate import Wait
+from bh_daemon.headers import as_body, checked_pairs, cookie_pairs, lowered
 
 MAX_BYTES = 64 << 20
 _OF_A_BROWSER = ("rendered_html", "screenshot", "observation", "network", "console", "storage")
@@ -47,19 +47,18 @@ class Order:
         cookies: Mapping[str, object] | None = None,
         user_agent: str | None = None,
     ) -> None:
-        self.headers = {name.lower(): value for name, value in routes.checked_pairs("header", headers).items()}
+        self.headers = lowered(checked_pairs("header", headers))
         if len(self.headers) < len(headers or ()):
             raise Error("invalid_argument", "A header is given twice.", "Join its values into one.")
-        self.cookies = routes.checked_pairs("cookie", cookies)
+        self.cookies = checked_pairs("cookie", cookies)
         if any(";" in value for value in self.cookies.values()):
             raise Error("invalid_argument", "A cookie's value holds a `;`.", "Give each cookie its own --cookie.")
         for given, name, header in ((cookies, "cookies", "Cookie"), (user_agent, "user_agent", "User-Agent")):
             if given and header.lower() in self.headers:
                 raise Error("invalid_argument", f"Both `{name}` and a {header} header are given.", "Give only one.")
-        for cookie in filter(str.strip, self.headers.pop("cookie", "").split(";")):
-            name, _, value = cookie.strip().partition("=")
-            self.cookies[name] = value
-        routes.checked_pairs("header", {"User-Agent": user_agent})
+        for name, value in cookie_pairs(self.headers.pop("cookie", "")):
+            self.cookies |= {name: value} if name else {value: ""}
+        checked_pairs("header", {"User-Agent": user_agent})
         self.user_agent = user_agent or self.headers.pop("user-agent", None)
         for name in _OF_THE_CONNECTION:  # headers copied from DevTools have these, and they would be untrue
             self.headers.pop(name, None)
@@ -70,7 +69,7 @@ class Order:
         if form is not None:
             self.body, self.content_type = urlencode(form, doseq=True).encode(), _FORM
         elif data is not None:
-            self.body, self.content_type = routes.as_body(data, _FORM)
+            self.body, self.content_type = as_body(data, _FORM)
         self.method = (method or ("GET" if self.body is None else "POST")).strip().upper()
         if not (self.method.isascii() and self.method.replace("-", "").isalpha()) or self.method == "CONNECT":
             raise Error("invalid_argument", f"{self.method[:40]!r} is not a method to fetch with.")

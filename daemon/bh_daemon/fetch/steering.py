@@ -7,13 +7,14 @@ import trio
 
 from bh_client.errors import Error
 from bh_daemon import urls
-from bh_daemon.browser import netlog, routes, storage
+from bh_daemon.browser import routes
 from bh_daemon.browser.routes import Rule, Rules, Verdict
 from bh_daemon.cdp.connection import Json
 from bh_daemon.fetch import http
 from bh_daemon.fetch.job import Job
 from bh_daemon.fetch.reply import Reply, parse_type
 from bh_daemon.fetch.tabs import Stage
+from bh_daemon.headers import cookie_header, cookie_pairs, header, listed, lowered
 
 _AGENT = "Emulation.setUserAgentOverride"
 _SHOWN = ("", "text/html", "text/plain", "text/xml", "application/xhtml+xml", "application/xml", "application/json")
@@ -67,24 +68,23 @@ class Steering:
             answer, self._answer = self._answer, None
             return _replay(answer)
         headers, ours = paused["request"]["headers"], self._job.order.cookies
-        sent = netlog.header(headers, "cookie")
-        held = [cookie.partition("=")[::2] if "=" in cookie else ("", cookie) for cookie in sent.split("; ") if cookie]
+        held = cookie_pairs(header(headers, "cookie"))
         if urls.origin(paused["request"]["url"]) == self._origin:
             # In a throwaway jar, a cookie with one of our names is ours, or the site's newer one.
             newer = {k: v for k, v in ours.items() if not (self._stage.context and k in dict(held))}
-            changes = self._headers | ({"cookie": storage.cookie_header(held, newer)} if newer else {})
+            changes = self._headers | ({"cookie": cookie_header(held, newer)} if newer else {})
         else:  # a jar would give them to the host's other ports too
             others = [cookie for cookie in held if not (self._stage.context and cookie in ours.items())]
-            changes = {"cookie": storage.cookie_header(others, {})} if others != held else {}
+            changes = {"cookie": cookie_header(others, {})} if others != held else {}
         if not changes:
             return None
         kept = {name: value for name, value in headers.items() if name.lower() not in (*changes, "cookie")}
-        return "continueRequest", {"headers": routes.listed((kept | changes).items())}
+        return "continueRequest", {"headers": listed((kept | changes).items())}
 
     def _on_response(self, paused: Json) -> Verdict | None:
         if not self._is_main(paused) or paused.get("responseStatusCode", 300) // 100 == 3:
             return None
-        headers = {each["name"].lower(): each["value"] for each in paused.get("responseHeaders", ())}
+        headers = lowered(paused.get("responseHeaders", []))
         mime_type = parse_type(headers.get("content-type", ""))[0]
         attached = headers.get("content-disposition", "").lower().lstrip().startswith("attachment")
         if not attached and (mime_type in (*_SHOWN, *_SHOWN_PICTURES) or mime_type.endswith("+json")):

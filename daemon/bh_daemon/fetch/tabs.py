@@ -10,7 +10,7 @@ import trio
 
 from bh_client.errors import Error
 from bh_daemon.browser import storage
-from bh_daemon.browser.browser import Browser
+from bh_daemon.browser.browser import Browser, opening_a_tab
 from bh_daemon.browser.seats import Seats
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json, gather
@@ -106,8 +106,7 @@ class Tabs:
         return stage if fit else None
 
     async def _open(self, browser: Browser, where: Throwaway | str | None) -> Stage:
-        # Shielded, or a caller who gave up would leave behind a tab that nobody owns.
-        with trio.move_on_after(_OPEN_SECONDS, shield=True):
+        with opening_a_tab(_OPEN_SECONDS):
             if isinstance(where, Throwaway):
                 options = where.options if browser.is_local else {"disposeOnDetach": True}
                 context = (await browser.connection.post("Target.createBrowserContext", options))["browserContextId"]
@@ -121,7 +120,6 @@ class Tabs:
             self.seats.credit(_OWNER, stage.tab.id)
             stage.tab.watchers.add(lambda error: None)  # in use: it must not be put to sleep
             return stage
-        raise Error("browser_disconnected", "The browser did not open a tab.")
 
 
 async def _wipe(stage: Stage) -> bool:

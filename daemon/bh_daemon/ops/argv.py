@@ -10,6 +10,7 @@ import msgspec
 
 from bh_client.errors import Error, unknown
 from bh_daemon.ops.registry import Field, Operation
+from bh_daemon.spelling import flag
 
 if TYPE_CHECKING:
     import click
@@ -17,10 +18,6 @@ if TYPE_CHECKING:
 _FLAG = re.compile(r"--[A-Za-z][\w-]*(=|$)")
 _TRUTH = {"true": True, "false": False}
 _TEXT_KINDS = {str, Path, Literal}
-
-
-def flag(name: str) -> str:
-    return "--" + re.sub(r"_|(?<=[a-z])(?=[A-Z])", "-", name).lower()
 
 
 def type_name(field: Field) -> str:

@@ -10,7 +10,7 @@ import trio
 
 from bh_client.errors import Error
 from bh_daemon import folders, masking
-from bh_daemon.browser.browser import Browser, is_tab, tab_gone
+from bh_daemon.browser.browser import Browser, is_tab, opening_a_tab, tab_gone
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.link import CONNECT_SECONDS
 from bh_daemon.browser.seats import UNNAMED
@@ -136,13 +136,11 @@ class Call:
 
     async def open_tab(self, *, isolated: bool = False) -> Tab:
         browser = await self.browser()
-        # Shielded, or a caller who gave up would leave behind a tab that nobody owns.
-        with trio.move_on_after(CONNECT_SECONDS, shield=True):
+        with opening_a_tab():
             context = await browser.new_context() if isolated else None
             tab = await browser.open_tab(context)
             self.daemon.seats.hold(UNNAMED if self.pinned else self.seat, tab.id, context)
             return tab
-        raise Error("browser_disconnected", "The browser did not open a tab.")
 
     async def tab(self, *, own: bool = False, even_crashed: bool = False) -> Tab:
         target_id = await self.target_id(own=own)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import trio
 
-from bh_daemon.browser.browser import Browser
+from bh_daemon.browser.browser import Browser, opening_a_tab
+from bh_daemon.browser.frames import Session
 from bh_daemon.cdp.connection import CdpError, Json
 from bh_daemon.endpoints import platform
 from bh_daemon.endpoints.source import Source
@@ -40,15 +41,13 @@ async def list_local_profiles(call: Call) -> list[Json]:
 async def _profile_path(browser: Browser) -> Path:
     """One browser holds several profiles, and only its version page says which of them CDP speaks for."""
     page = {"url": "chrome://version", "background": True}
-    with trio.move_on_after(10, shield=True) as opening:
+    with opening_a_tab(10):
         target_id = (await browser.connection.post("Target.createTarget", page))["targetId"]
-    if opening.cancelled_caught:
-        raise CdpError("Target.createTarget", "no answer")
     try:
-        attached = await browser.connection.post("Target.attachToTarget", {"targetId": target_id, "flatten": True})
+        session = await Session.attach(browser.connection, target_id)
         read = {"expression": "document.getElementById('profile_path')?.textContent"}
         while True:
-            answer = await browser.connection.post("Runtime.evaluate", read, attached["sessionId"])
+            answer = await session.post("Runtime.evaluate", read)
             if path := answer["result"].get("value"):
                 return Path(path)
             await trio.sleep(0.02)

@@ -85,7 +85,7 @@ async def dispatch(daemon: Daemon, op: registry.Operation, request: Request, pee
     try:
         result = await _run(call, fields)
     except Error as error:
-        if error.code in _OUTCOME_UNKNOWN and call.committed and op.acts and op.family == "Acting":
+        if error.code in _OUTCOME_UNKNOWN and call.committed and op.sends_input:
             error.retryable, error.hint = False, _MAY_BE_DONE
         for observer in OBSERVERS:
             await observer(call, fields, error)

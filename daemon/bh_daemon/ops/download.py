@@ -16,9 +16,12 @@ from bh_daemon.browser.frames import Session
 from bh_daemon.browser.loading import network_error
 from bh_daemon.browser.locate import Target
 from bh_daemon.cdp.connection import CdpError, Json
+from bh_daemon.headers import lowered
 from bh_daemon.ops.action import Action, acting, operation
 from bh_daemon.ops.call import Call
-from bh_daemon.ops.registry import Text
+from bh_daemon.ops.registry import Text, family
+
+setting = family("Network and state", changes=True)
 
 _IDLE_SECONDS = 10  # with no request under way, after which no file is coming
 _NO_CONTENT = (204, 205)
@@ -60,7 +63,7 @@ class _Taking:
             return await self.whichever_comes()
         finally:
             for session in self.sessions.values():
-                self.browser.connection.notify("Target.detachFromTarget", {"sessionId": session.id})
+                session.detach()
 
     def no_file(self, when: str) -> Error:
         return Error("download_failed", f"{self.action.name(self.target)} gave no whole file {when}.")
@@ -85,10 +88,10 @@ class _Taking:
         _require_content(resource.get("httpStatusCode", 0), url)
         if not resource["success"]:
             raise network_error(resource.get("netErrorName", ""), url)
-        return await self.save(self.target.document.session, resource["stream"], url, resource.get("headers", {}))
+        headers = lowered(resource.get("headers", {}))
+        return await self.save(self.target.document.session, resource["stream"], url, headers)
 
-    async def save(self, session: Session, stream: str, url: str, given: dict[str, str]) -> Path:
-        headers = {name.lower(): value for name, value in given.items()}
+    async def save(self, session: Session, stream: str, url: str, headers: dict[str, str]) -> Path:
         path = free_path(self.folder, _file_name(url, headers, self.link_name))
         try:
             await transfer.save_stream(session, stream, path)
@@ -103,10 +106,10 @@ class _Taking:
 
     async def hold_documents(self) -> None:
         """Have each document wait, before it can replace the page."""
-        connection, patterns = self.browser.connection, [{"resourceType": "Document", "requestStage": "Response"}]
+        patterns = [{"resourceType": "Document", "requestStage": "Response"}]
         for target_id in {self.tab.id, self.target.document.session.target_id}:
-            attached = await connection.post("Target.attachToTarget", {"targetId": target_id, "flatten": True})
-            session = self.sessions[attached["sessionId"]] = Session(connection, attached["sessionId"], target_id)
+            session = await Session.attach(self.browser.connection, target_id)
+            self.sessions[session.id] = session
             await session.post("Fetch.enable", {"patterns": patterns})
 
     def held(self) -> list[tuple[Session, Json]]:
@@ -158,7 +161,7 @@ class _Taking:
     async def take_document(self, session: Session, paused: Json) -> Path | None:
         request, url = {"requestId": paused["requestId"]}, paused["request"]["url"]
         status = paused.get("responseStatusCode")
-        headers = {header["name"].lower(): header["value"] for header in paused.get("responseHeaders", ())}
+        headers = lowered(paused.get("responseHeaders", []))
         ours = paused["frameId"] in (self.tab.frames.top.id, self.target.document.frame.id)
         # Another frame, such as an advert's, may load meanwhile. If it gets an attachment, that is a download.
         if (status and 300 <= status < 400) or not (ours or "pdf" in headers.get("content-type", "")):
@@ -197,3 +200,17 @@ async def download(
         call.on_timeout = None
         action.effects |= {"path": saved, "bytes": saved.stat().st_size}
     return action.effects
+
+
+@setting()
+async def configure_downloads(call: Call, download_path: Path) -> Json:
+    """Choose the folder for the downloads that bh causes. The user's own go where they always did.
+
+    download_path: The folder, which is made if need be.
+
+    $ bh configure-downloads ./downloads
+    """
+    browser = await call.browser()
+    download_path.mkdir(parents=True, exist_ok=True)
+    browser.downloads.folder = download_path
+    return {"download_path": download_path}

@@ -5,7 +5,7 @@ from typing import Literal
 
 import trio
 
-from bh_daemon import masking
+from bh_daemon import bounded, masking
 from bh_daemon.browser import changes, refs, view
 from bh_daemon.browser.frames import DocumentGone, thrown_text
 from bh_daemon.browser.navigate import main_request
@@ -28,12 +28,10 @@ _NEW_PAGE_LINES = 40  # a script that changes the address and this much has navi
 
 def remember(call: Call, tab: Tab, sight: Sight) -> None:
     """What this caller's next `changes` will be measured from."""
-    earlier = tab.last_seen.pop(call.seat, None)
+    earlier = tab.last_seen.get(call.seat)
     if earlier is not None and earlier.document is sight.document:
         sight.shown |= earlier.shown if earlier.lines == sight.lines else earlier.shown.intersection(sight.lines)
-    tab.last_seen[call.seat] = sight
-    if len(tab.last_seen) > _MAX_WATCHERS:
-        del tab.last_seen[next(iter(tab.last_seen))]
+    bounded.put(tab.last_seen, call.seat, sight, _MAX_WATCHERS)
 
 
 def known(call: Call, tab: Tab, mark: int) -> Json:
@@ -45,7 +43,7 @@ def known(call: Call, tab: Tab, mark: int) -> Json:
     effects: Json = {
         "url": masking.shown_url(loading.url),
         "title": earlier.title if earlier and same_page else masking.mask(listed[:300]),
-        "navigated": max(loading.committed, loading.moved) > mark,
+        "navigated": loading.navigated_since(mark),
     }
     if (request := main_request(tab, mark)) and request.status:
         effects["status"] = request.status
@@ -63,12 +61,12 @@ def known(call: Call, tab: Tab, mark: int) -> Json:
 
 
 def _has_failed(request: Request) -> bool:
-    return (request.status or 0) >= 400 or request.failure not in (None, "net::ERR_ABORTED")
+    return request.fault not in (None, "net::ERR_ABORTED")
 
 
 def _errors(call: Call, tab: Tab, mark: int) -> list[str]:
     # On attaching, Chrome reports a page's old exceptions again. They are no part of leaving it.
-    start = max(mark, tab.loading.committed) if call.op.family == "Tabs" else mark
+    start = max(mark, tab.loading.committed) if call.op.navigates else mark
     thrown = [event for event in tab.events.since(start, "Runtime") if event.method == "Runtime.exceptionThrown"]
     found = [
         f"Uncaught {thrown_text(event.describe()['params']['exceptionDetails']).splitlines()[0]}"
@@ -79,8 +77,7 @@ def _errors(call: Call, tab: Tab, mark: int) -> list[str]:
         earlier = {each.url for each in tab.traffic.recent.values() if each.mark < mark and _has_failed(each)}
         failed = [request for request in failed if request.is_answer or request.url not in earlier]
     for request in sorted(failed, key=lambda request: not request.is_answer):
-        outcome = request.status if (request.status or 0) >= 400 else request.failure
-        found.append(f"{request.method} {masking.shown_url(request.url)[:200]}: {outcome}")
+        found.append(f"{request.method} {masking.shown_url(request.url)[:200]}: {request.fault}")
     found = [masking.mask(text)[:300] for text in dict.fromkeys(found)]
     more = [f"and {len(found) - _MAX_ERRORS} more: `bh console`, `bh requests`"] if len(found) > _MAX_ERRORS else []
     return found[:_MAX_ERRORS] + more

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from bh_client.errors import Error
-from bh_daemon import urls
-from bh_daemon.browser import routes
+from bh_daemon import headers, urls
 from bh_daemon.browser.browser import Browser
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import CdpError, Json
@@ -116,7 +115,7 @@ async def emulate(
     locale = locale and locale.strip().partition(".")[0].replace("_", "-")
     if locale is not None and not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*", locale):
         raise Error("invalid_argument", f"{locale[:50]!r} is not a locale.", "Give one such as de-DE.")
-    routes.checked_pairs("header", {"User-Agent": user_agent})
+    headers.checked_pairs("header", {"User-Agent": user_agent})
     tab, browser, grants = await call.tab(), await call.browser(), call.daemon.part(_Grants)
     if reset:
         grants.withdraw(browser, tab)
@@ -137,7 +136,7 @@ async def emulate(
         now = _in_force(tab, browser)
         motion = now.get("reduced_motion") if reduced_motion is None else reduced_motion
         features = {"color-scheme": color_scheme or now.get("color_scheme", ""), "reduced-motion": motion and "reduce"}
-        listed = routes.listed((f"prefers-{name}", value or "") for name, value in features.items())
+        listed = headers.listed((f"prefers-{name}", value or "") for name, value in features.items())
         changes[_MEDIA] = {"media": media or now.get("media", ""), "features": [f for f in listed if f["value"]]}
     if offline is not None:
         changes[_NETWORK] = _ONLINE | {"offline": offline}

@@ -8,7 +8,7 @@ import msgspec
 import trio
 
 from bh_client.errors import Error
-from bh_daemon import masking, urls
+from bh_daemon import bounded, masking, urls
 from bh_daemon.browser.events import Event, EventLog, next_mark
 from bh_daemon.cdp.connection import Json
 from bh_daemon.ops.call import Call
@@ -152,8 +152,5 @@ async def drain_events(
     places, key = call.daemon.part(_places), (call.seat, repr(wanted))
     events = [event for event in _since(logs, places.get(key, 0)) if wanted.passes(event)][:max_events]
     if events:
-        places.pop(key, None)
-        places[key] = events[-1].mark
-        if len(places) > _MAX_PLACES:
-            del places[next(iter(places))]
+        bounded.put(places, key, events[-1].mark, _MAX_PLACES)
     return [_shown(event, reveal) for event in events]

@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from bh_client.errors import Error
+from bh_daemon import folders
 from bh_daemon.browser import transfer
 from bh_daemon.browser.frames import Document
 from bh_daemon.cdp.connection import Json
@@ -31,7 +32,7 @@ async def upload_file(
     """
     for file in files:
         if not (file.is_file() or file.is_dir()):
-            raise Error("invalid_argument", f"There is no file {file}.", "A relative path starts from your directory.")
+            raise folders.no_file(file)
     async with acting(call, settle, wait_for) as action:
         target = await action.target(selector, field=True, orHidden="file")
         if target.about["control"] == "file":

@@ -108,7 +108,7 @@ async def wait_for_console(
     call: Call,
     text: Text | None = None,
     *,
-    type: Literal["log", "debug", "info", "warning", "warn", "error"] | None = None,
+    type: console.Level | None = None,
     reveal: bool = False,
 ) -> Json:
     """Wait for a console message or an uncaught exception. One since your last action counts.
@@ -119,13 +119,12 @@ async def wait_for_console(
     $ bh wait-for-console 'saved'
     """
     tab = await call.tab()
-    level = "warning" if type == "warn" else type
     found = await first(
         call,
         tab,
         "matching console message",
         lambda mark: filter(None, map(console.message, tab.events.since(mark))),
-        lambda message: (text or "") in message["text"] and level in (None, message["type"]),
+        lambda message: (text or "") in message["text"] and console.is_at(message, type),
         lambda message: f"{message['type']} {masking.mask(message['text'])}",
     )
     return _matched(found, reveal)

@@ -15,13 +15,13 @@ from bh_daemon.ops.action import acting
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Text, family
 
-operation = family("Tabs", page=True, acts=True, agent=True, timeout=30)
+operation = family("Tabs", page=True, acts=True, navigates=True, agent=True, timeout=30)
 
 _SCHEMES = ("http", "https", "file", "about", "data", "blob", "chrome", "edge", "chrome-extension", "view-source")
 
 
 async def _address(call: Call, url: str) -> str:
-    if url.startswith(("/", "#", "?")) and not url.startswith("//"):
+    if urls.is_relative(url):
         here = (await call.browser()).targets.get(call.current or "", {}).get("url", "")
         if here.startswith(("http:", "https:", "file:")):
             return urljoin(here, url)
@@ -101,18 +101,15 @@ async def _traverse(call: Call, step: int, settle: bool, wait_for: str | None) -
             history = await _when_active(tab, "Page.getNavigationHistory", {})
             first = int(history["entries"][0]["url"] == "about:blank")  # Chrome may have refused to forget it
             if not first <= (index := history["currentIndex"] + step) < len(history["entries"]):
-                raise Error(
-                    "invalid_argument", f"This tab has no page to go {call.op.command} to.", "Use `bh goto URL`."
-                )
+                problem = f"This tab has no page to go {call.op.command} to."
+                raise Error("invalid_argument", problem, "Use `bh goto URL`.")
             method, params = "Page.navigateToHistoryEntry", {"entryId": history["entries"][index]["id"]}
         else:
             method, params = "Page.reload", {}
         action.begin()
         mark = action.since.mark
         await _when_active(tab, method, params)
-        await tab.until(
-            lambda: tab.loading.pending or max(tab.loading.committed, tab.loading.moved) > mark, action.find_by
-        )
+        await tab.until(lambda: tab.loading.pending or tab.loading.navigated_since(mark), action.find_by)
         await arrive(tab)
     if tab.loading.failed and (request := main_request(tab, mark)) and request.failure and not request.status:
         raise network_error(request.failure, request.url)

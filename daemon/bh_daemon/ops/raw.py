@@ -28,8 +28,7 @@ async def cdp_raw(
     session = session_id
     if session is None and not method.startswith(_ON_BROWSER):
         tab = await call.tab(even_crashed=method.startswith("Page."))
-        chosen = call.daemon.raw_session
-        session = chosen if browser.target_of_session.get(chosen or "") == tab.id else tab.session.id
+        session = call.daemon.session_for_raw_calls(browser, tab)
         if tab.dialog and method.startswith(("Runtime.", "DOM.", "Input.")):
             raise tab.dialog_error()
     call.commit()

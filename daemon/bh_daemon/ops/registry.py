@@ -56,6 +56,7 @@ _MODULES = (
     "events",
     "fetching",
     "network",
+    "routing",
     "storage",
     "emulation",
     "raw",
@@ -156,6 +157,7 @@ class Operation:
     page: bool = False  # takes `tab`
     changes: bool = False  # may change the page, the browser or a file
     acts: bool = False  # sends input or navigates: holds the tab's lock, and returns effects
+    navigates: bool = False  # it acts by going to a page, not by input
     during_dialog: bool = False  # works while a dialog blocks the page
     agent: bool = False  # safe to hand to a model that reads untrusted pages
     internal: bool = False  # serves a local operation: left out of help, the reference and MCP
@@ -176,6 +178,10 @@ class Operation:
     @cached_property
     def local(self) -> bool:
         return not inspect.iscoroutinefunction(self.function)
+
+    @property
+    def sends_input(self) -> bool:
+        return self.acts and not self.navigates
 
     @property
     def read_only(self) -> bool:

@@ -59,6 +59,11 @@ class Daemon:
             self._parts[make] = make(self)
         return cast(T, self._parts[make])
 
+    def session_for_raw_calls(self, browser: Browser, tab: Tab) -> str:
+        """The one that `set_session` chose, as long as it is this tab's."""
+        chosen = self.raw_session or ""
+        return chosen if browser.target_of_session.get(chosen) == tab.id else tab.session.id
+
     def point_at(self, source: Source) -> None:
         lease.save(self.name, source)
         self.link.point_at(source)

@@ -1,4 +1,4 @@
-"""Cookies, saved logins, and where downloads go."""
+"""Cookies and saved logins."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,12 +8,13 @@ import msgspec
 
 from bh_client.errors import Error
 from bh_daemon import folders, jsonio
-from bh_daemon import urls as addresses
 from bh_daemon.browser import storage
+from bh_daemon.browser.cookies import Cookie, all_cookies, concerns, set_each
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json, gather
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Text, family
+from bh_daemon.urls import complete, host_of, is_under, origin
 
 operation = family("Network and state", page=True, changes=True)
 
@@ -34,18 +35,18 @@ async def get_cookies(call: Call, urls: list[Text] | None = None, *, all: bool =
 
     $ bh get-cookies https://example.com/
     """
-    chosen, tab = {"urls": list(map(addresses.complete, urls))} if urls else {}, await call.tab()
-    on_no_site = not (urls or addresses.origin(tab.loading.url))
+    chosen, tab = {"urls": list(map(complete, urls))} if urls else {}, await call.tab()
+    on_no_site = not (urls or origin(tab.loading.url))
     if on_no_site and not all and _is_users_own(call):
         raise Error("invalid_argument", "This tab is on no site.", "Give `urls`, or `--all` for every site's cookies.")
     if on_no_site or (all and not urls):
-        return await storage.all_cookies(tab)
+        return await all_cookies(tab)
     cookies: list[Json] = (await tab.session.post("Network.getCookies", chosen))["cookies"]
     return cookies
 
 
-async def _set(tab: Tab, cookies: list[storage.Cookie]) -> None:
-    if refused := await storage.set_cookies(tab, cookies):
+async def _set(tab: Tab, cookies: list[Cookie]) -> None:
+    if refused := await set_each(tab, cookies):
         problem = f"The browser refused {', '.join(map(repr, refused[:10]))}, and set {len(cookies) - len(refused)}."
         hint = "Check the domain. A value cannot hold `;`. SameSite=None, __Secure- and __Host- need `secure`."
         raise Error("invalid_argument", problem, hint)
@@ -61,7 +62,7 @@ async def set_cookies(call: Call, cookies: Annotated[list[dict[str, Any]], msgsp
     $ bh set-cookies '[{"name": "theme", "value": "dark", "url": "https://example.com/"}]'
     """
     try:
-        checked = msgspec.convert(cookies, list[storage.Cookie], strict=False)
+        checked = msgspec.convert(cookies, list[Cookie], strict=False)
     except msgspec.ValidationError as exc:
         raise Error("invalid_argument", f"set-cookies: {exc}.", call.op.usage_hint) from None
     await _set(await call.tab(), checked)
@@ -77,17 +78,17 @@ async def clear_cookies(call: Call, domain: Text, *, name: Text | None = None) -
 
     $ bh clear-cookies example.com
     """
-    host, tab = storage.host_of(domain), await call.tab()
+    host, tab = host_of(domain), await call.tab()
 
     def fits(held: str) -> bool:  # `com` must not log the user out of everything
-        return storage.is_under(held, host) if "." in host or host == "localhost" else held == host
+        return is_under(held, host) if "." in host or host == "localhost" else held == host
 
-    jar = [cookie for cookie in await storage.all_cookies(tab) if name in (None, cookie["name"])]
+    jar = [cookie for cookie in await all_cookies(tab) if name in (None, cookie["name"])]
     keys = ("name", "domain", "path", "partitionKey")
     doomed = [{key: cookie[key] for key in keys if key in cookie} for cookie in jar if fits(cookie["domain"])]
     await gather([tab.session.post("Network.deleteCookies", cookie) for cookie in doomed])
     # These still reach the host, so the user may well be still logged in there.
-    above = {each["domain"] for each in jar if each["domain"][:1] == "." and storage.is_under(host, each["domain"])}
+    above = {each["domain"] for each in jar if each["domain"][:1] == "." and is_under(host, each["domain"])}
     kept = sorted(parent for parent in above if not fits(parent))
     return {"cleared": len(doomed)} | ({"kept_for_parent_domains": kept} if kept else {})
 
@@ -105,17 +106,17 @@ async def save_state(call: Call, path: Path, *, domains: list[Text] | None = Non
 
     $ bh save-state login.json --domains example.com
     """
-    hosts, tab, browser = list(map(storage.host_of, domains or ())), await call.tab(), await call.browser()
+    hosts, tab, browser = list(map(host_of, domains or ())), await call.tab(), await call.browser()
     await tab.top()
     jar = browser.targets[tab.id].get("browserContextId")
     tabs = [each for id, each in browser.tabs.items() if browser.targets[id].get("browserContextId") == jar]
-    origins = {origin for each in tabs if each.sessions for origin in storage.visited(each)}
+    origins = {site for each in tabs if each.sessions for site in storage.visited(each)}
     if hosts:
-        origins = {each for each in origins if any(storage.is_under(storage.host_of(each), host) for host in hosts)}
-    cookies = await storage.all_cookies(tab)
+        origins = {each for each in origins if any(is_under(host_of(each), host) for host in hosts)}
+    cookies = await all_cookies(tab)
     if hosts or (_is_users_own(call) and not all):
-        sites = hosts or [urlsplit(origin).hostname or "" for origin in origins]
-        cookies = [cookie for cookie in cookies if any(storage.concerns(cookie, site) for site in sites)]
+        sites = hosts or [urlsplit(each).hostname or "" for each in origins]
+        cookies = [cookie for cookie in cookies if any(concerns(cookie, site) for site in sites)]
     state = await storage.state(browser, tab, cookies, origins)
     folders.write_whole(path, msgspec.json.format(jsonio.encode(state)) + b"\n")
     saved = sorted({cookie["domain"].lstrip(".") for cookie in cookies})
@@ -135,24 +136,10 @@ async def load_state(call: Call, path: Path) -> Json:
     except (msgspec.DecodeError, RecursionError) as exc:
         hint = 'It must be JSON such as {"cookies": [], "origins": []}. For a bare list of cookies, use `set-cookies`.'
         raise Error("invalid_argument", f"{path} is not a saved state: {exc}.", hint) from None
-    items = {addresses.origin(addresses.complete(each.origin)) or "": each.local_storage for each in state.origins}
-    live, tab = [cookie for cookie in state.cookies if not storage.is_expired(cookie)], await call.tab()
+    items = {origin(complete(each.origin)) or "": each.local_storage for each in state.origins}
+    live, tab = [cookie for cookie in state.cookies if not cookie.expired], await call.tab()
     await storage.local_storage(await call.browser(), tab, items)
     await _set(tab, live)
     warnings = [f"{expired} cookies have expired."] if (expired := len(state.cookies) - len(live)) else []
     warnings += [f"The IndexedDB of {each.origin} was not loaded." for each in state.origins if each.indexed_db]
     return {"cookies": len(live), "origins": len(items)} | ({"warnings": warnings} if warnings else {})
-
-
-@operation(page=False)
-async def configure_downloads(call: Call, download_path: Path) -> Json:
-    """Choose the folder for the downloads that bh causes. The user's own go where they always did.
-
-    download_path: The folder, which is made if need be.
-
-    $ bh configure-downloads ./downloads
-    """
-    browser = await call.browser()
-    download_path.mkdir(parents=True, exist_ok=True)
-    browser.downloads.folder = download_path
-    return {"download_path": download_path}

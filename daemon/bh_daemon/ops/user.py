@@ -108,4 +108,4 @@ async def handoff(call: Call, message: Text = "Your turn.", *, until: Text | Non
             document.notify("hideBanner")
     async with acting(call, True, None, tab=tab, navigates=True) as action:
         await action.begin_untargeted()
-    return action.effects | {"navigated": max(tab.loading.committed, tab.loading.moved) > start.mark}
+    return action.effects | {"navigated": tab.loading.navigated_since(start.mark)}

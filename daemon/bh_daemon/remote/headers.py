@@ -4,8 +4,8 @@ import json
 import re
 
 from bh_client.errors import Error
+from bh_daemon.headers import NAME
 
-_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _VALUE = re.compile(r"[ -~\t]*")
 
 
@@ -21,7 +21,7 @@ def parse(typed: str) -> dict[str, str]:
         lines = [line.partition(":") for line in text.splitlines() if line.strip()]
         pairs = [(name, value if colon else None) for name, colon, value in lines]
     for number, (name, value) in enumerate(pairs, 1):
-        if not (_NAME.fullmatch(name.strip()) and isinstance(value, str) and _VALUE.fullmatch(value.strip())):
+        if not (NAME.fullmatch(name.strip()) and isinstance(value, str) and _VALUE.fullmatch(value.strip())):
             raise _refusal(f"has an entry (number {number}) that is not a header's name with one line of ASCII text")
     return {name.strip(): value.strip() for name, value in pairs}
 

@@ -17,9 +17,7 @@ from bh_daemon.ops.state import Daemon
 
 async def session(call: Call) -> Json:
     tab = await call.tab()
-    chosen = call.daemon.raw_session or ""
-    still_current = (await call.browser()).target_of_session.get(chosen) == tab.id
-    return {"session_id": chosen if still_current else tab.session.id}
+    return {"session_id": call.daemon.session_for_raw_calls(await call.browser(), tab)}
 
 
 async def set_session(call: Call, session_id: str) -> Json:

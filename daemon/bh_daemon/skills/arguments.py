@@ -8,6 +8,7 @@ import msgspec
 
 from bh_client.errors import Error, unknown
 from bh_daemon.skills.format import Skill
+from bh_daemon.spelling import flag
 
 RESERVED = frozenset({"params", "param", "heal", "verify", "model", "timeout", "tab", "daemon_name", "help"})
 NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
@@ -16,10 +17,6 @@ _SWITCHES = ("heal", "verify")
 
 def _key(name: str) -> str:
     return name.strip().lower().replace("-", "_")
-
-
-def flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
 
 
 def as_text(given: Mapping[str, object]) -> dict[str, str]:
