@@ -172,6 +172,7 @@ def _tidy_blocks(body: Element) -> None:
                 part.tag = "div"
             continue
         if table.select_one("[rowspan], [colspan]"):  # pipes cannot span, so it stays HTML: bare HTML
+            table.strip_tags("span")
             for part in [table, *table.select("*")]:
                 for name in set(part.attrs) - {"rowspan", "colspan", "href", "src", "alt"}:
                     del part.attrs[name]

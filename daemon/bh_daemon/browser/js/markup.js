@@ -3,16 +3,18 @@
 const NO_END_TAG = new Set("area base br col embed frame hr img input link meta source track wbr".split(" "));
 const NOT_READ = new Set("script style template svg canvas datalist link".split(" "));
 const KEPT_ATTRIBUTES = new Set("id class role href src alt title type name colspan rowspan start open".split(" "));
+const KEPT_OF_A_LINK = new Set(["role", "href"]);
 
 /** @param {string} text */
 const escaped = (text) => (/[&<"]/.test(text) ? text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll('"', "&quot;") : text);
 
 /** @param {El} el @param {boolean} asShown */
 function startTag(el, asShown) {
+  const kept = el.localName === "a" ? KEPT_OF_A_LINK : KEPT_ATTRIBUTES;
   let tag = `<${el.localName}`;
   for (const name of el.getAttributeNames()) {
     const hides = !asShown && (name === "hidden" || name === "style");
-    if (hides || KEPT_ATTRIBUTES.has(name)) tag += ` ${name}="${escaped(el.getAttribute(name) ?? "")}"`;
+    if (hides || kept.has(name)) tag += ` ${name}="${escaped(el.getAttribute(name) ?? "")}"`;
   }
   if (el.localName === "input") tag += ` value="${isSecret(el) ? "" : escaped(el.value)}"${el.checked ? " checked" : ""}`;
   else if (el.localName === "option" && el.selected) tag += " selected";
@@ -28,6 +30,12 @@ api.markup = (node, asShown) => {
   let html = "";
   /** @type {El[]} */
   const hosts = (possibleHosts = []);
+  /** @param {any} child @param {boolean} verbatim @param {boolean} hasWords */
+  const writeNode = (child, verbatim, hasWords) => {
+    const type = child.nodeType;
+    if (type === 1) write(child, verbatim);
+    else if (type === 3 && hasWords) html += escaped(child.data);
+  };
   /** @param {El} el @param {boolean} verbatim */
   const write = (el, verbatim) => {
     const name = el.localName;
@@ -45,14 +53,19 @@ api.markup = (node, asShown) => {
       if (hasWords) html += startTag(el, asShown);
       return;
     }
-    if (!shadowOf(el) && (SHADOW_HOSTS.has(name) || name.includes("-"))) hosts.push(el);
+    const shadow = shadowOf(el);
+    if (!shadow && (SHADOW_HOSTS.has(name) || name.includes("-"))) hosts.push(el);
+    // A span around mere words, as highlighters make by the thousand, adds nothing to Markdown.
+    if (name === "span" && asShown && !shadow && el.childElementCount === 0 && !el.hasAttribute("role")) {
+      html += apart + (hasWords ? escaped(el.textContent ?? "") : "") + apart;
+      return;
+    }
     html += apart + startTag(el, asShown) + (name === "pre" ? "\n" : "");
     if (name === "textarea") html += isSecret(el) ? "" : escaped(el.value);
     else if (name !== "iframe") {
-      for (const child of childrenOf(el)) {
-        if (child.nodeType === 1) write(child, verbatim || name === "pre");
-        else if (child.nodeType === 3 && hasWords) html += escaped(child.data);
-      }
+      const inPre = verbatim || name === "pre";
+      if (name === "slot") for (const child of childrenOf(el)) writeNode(child, inPre, hasWords);
+      else for (let child = firstChildOf.call(shadow ?? el); child; child = nextSiblingOf.call(child)) writeNode(child, inPre, hasWords);
     }
     html += `</${name}>${apart}`;
   };
