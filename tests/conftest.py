@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 
 from bh import connect
+from tests.support import apps
 from tests.support.acting import COUNT_CLICKS
 from tests.support.chrome import Chrome, loopback_only_program, wait_until
 from tests.support.cli import Bh
@@ -16,6 +17,12 @@ from tests.support.site import Site
 _tab_numbers = count(1)
 # A run in the background starts with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _new_caller(daemon, folder):
+    caller = daemon.having(BH_TAB=f"test{next(_tab_numbers)}")
+    caller.cwd = folder
+    return caller
 
 
 @pytest.fixture(scope="session")
@@ -42,9 +49,7 @@ def closes_new_tabs(chrome):
 @pytest.fixture
 def bh(shared_daemon, closes_new_tabs, tmp_path):
     """A caller with a tab name and a directory of its own, on the daemon that tests share."""
-    caller = shared_daemon.having(BH_TAB=f"test{next(_tab_numbers)}")
-    caller.cwd = tmp_path
-    return caller
+    return _new_caller(shared_daemon, tmp_path)
 
 
 @pytest.fixture
@@ -72,9 +77,7 @@ def fetching_daemon(chrome, tmp_path_factory):
 @pytest.fixture
 def fetcher(fetching_daemon, closes_new_tabs, tmp_path):
     """As `bh`, but its daemon's own HTTP client resolves no name either."""
-    caller = fetching_daemon.having(BH_TAB=f"test{next(_tab_numbers)}")
-    caller.cwd = tmp_path
-    return caller
+    return _new_caller(fetching_daemon, tmp_path)
 
 
 @pytest.fixture(scope="session")
@@ -82,6 +85,12 @@ def authority(tmp_path_factory):
     from tests.support.gateway import Authority
 
     return Authority(tmp_path_factory.mktemp("authority"))
+
+
+@pytest.fixture(scope="module")
+def datasette():
+    with apps.datasette() as app:
+        yield app
 
 
 @pytest.fixture

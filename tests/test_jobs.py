@@ -44,12 +44,6 @@ def django():
         yield app
 
 
-@pytest.fixture(scope="module")
-def datasette():
-    with apps.datasette() as app:
-        yield app
-
-
 def test_django_admin(agent, django):
     _, home = agent.turn(("new-tab", django.url, "--isolated"), log_in(django))
     (page,) = agent.turn(("click", ref_of(home, 'Add" in "Users')))

@@ -1,19 +1,17 @@
 """Navigation returns when the page is usable or fails with the right code, and each wait ends on its condition."""
 
-import socket
 from pathlib import Path
 
 import pytest
 
+from tests.support import servers
 from tests.support.acting import BRIEF, frame, refused
 
 
 @pytest.fixture
 def refusing():
-    """The address of a port that is ours, and that nothing listens on."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{held.getsockname()[1]}/"
+    with servers.refusing() as url:
+        yield url
 
 
 def test_a_page_that_never_finishes_is_usable(client, site):

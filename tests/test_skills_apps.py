@@ -41,12 +41,6 @@ def desk(tmp_path):
         yield Desk(tmp_path, stack)
 
 
-@pytest.fixture(scope="module")
-def datasette():
-    with apps.datasette() as app:
-        yield app
-
-
 def test_a_datasette_query_takes_an_argument_and_gives_rows(desk, datasette):
     bh, query = desk.bh, "select id, product from orders where customer = {}"
     bh("goto", f"{datasette.url}shop")

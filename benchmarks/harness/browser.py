@@ -15,6 +15,7 @@ from typing import Any, Self
 from websockets.sync.client import connect
 
 from scripts import machine
+from tests.support.chrome import AS_ROOT, LOOPBACK_ONLY
 
 from .timing import Failed
 
@@ -24,8 +25,8 @@ FLAGS = [
     "--no-first-run",
     "--disable-background-networking",
     "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-    *(["--no-sandbox"] if os.geteuid() == 0 else []),
+    LOOPBACK_ONLY,
+    *AS_ROOT,
 ]
 
 

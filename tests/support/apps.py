@@ -58,9 +58,8 @@ def jupyterlab() -> Iterator[App]:
         # Answers the "get notified about news?" prompt, as a returning user has.
         settings = folder / "config/lab/user-settings/@jupyterlab/apputils-extension"
         settings.mkdir(parents=True)
-        (settings / "notification.jupyterlab-settings").write_text(
-            json.dumps({"fetchNews": "false", "checkForUpdates": False})
-        )
+        no_news = {"fetchNews": "false", "checkForUpdates": False}
+        (settings / "notification.jupyterlab-settings").write_text(json.dumps(no_news))
         (folder / "config/labconfig").mkdir()
         (folder / "config/labconfig/page_config.json").write_text(json.dumps({"buildCheck": False}))
         arguments = [

@@ -10,10 +10,12 @@ import time
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from subprocess import DEVNULL
 
 from websockets.sync.client import connect
 
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+AS_ROOT = ["--no-sandbox"] if os.geteuid() == 0 else []
 QUIET = [
     "--no-first-run",
     "--disable-background-networking",
@@ -44,6 +46,17 @@ def loopback_only_program(folder):
     return str(program)
 
 
+def start_chromium(arguments, env, wrapper=()):
+    command = [*wrapper, chromium_program(), "--window-size=1280,900", LOOPBACK_ONLY, *QUIET, *AS_ROOT, *arguments]
+    return subprocess.Popen(command, env=env, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
+
+
+def kill_group(process):
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
 class Chrome:
     """Headless unless `display` is given. Its HOME is `folder`, so downloads land in folder/Downloads."""
 
@@ -52,21 +65,9 @@ class Chrome:
         port_file = self.profile / "DevToolsActivePort"
         port_file.unlink(missing_ok=True)
         folder.mkdir(parents=True, exist_ok=True)
-        self.process = subprocess.Popen(
-            [
-                *wrapper,
-                chromium_program(),
-                *("--remote-debugging-port=0", f"--user-data-dir={self.profile}", "--window-size=1280,900"),
-                *(LOOPBACK_ONLY, *QUIET, *flags),
-                *([] if display else ["--headless"]),
-                *(["--no-sandbox"] if os.geteuid() == 0 else []),
-                url,
-            ],
-            env=os.environ | {"HOME": str(folder)} | ({"DISPLAY": display} if display else {}),
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        flags = ("--remote-debugging-port=0", f"--user-data-dir={self.profile}", *flags)
+        env = os.environ | {"HOME": str(folder)} | ({"DISPLAY": display} if display else {})
+        self.process = start_chromium([*flags, *([] if display else ["--headless"]), url], env, wrapper)
         wait_until(lambda: port_file.exists() and len(port_file.read_text().split()) == 2, 60)
         port, path = port_file.read_text().split()
         self.url, self.websocket = f"http://127.0.0.1:{port}", f"ws://127.0.0.1:{port}{path}"
@@ -106,9 +107,7 @@ class Chrome:
             self.cdp("Target.detachFromTarget", {"sessionId": session})
 
     def quit(self):
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
+        kill_group(self.process)
         self._socket.close()
 
     def __enter__(self):

@@ -2,12 +2,11 @@
 
 import json
 import os
-import signal
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support.chrome import LOOPBACK_ONLY, QUIET, chromium_program, wait_until
+from tests.support.chrome import kill_group, start_chromium, wait_until
 
 
 class Desktop:
@@ -33,21 +32,13 @@ class Desktop:
         profile = home / ".config/chromium"
         profile.mkdir(parents=True)
         (profile / "Local State").write_text(json.dumps({"devtools": {"remote_debugging": {"user-enabled": True}}}))
-        flags = ["--window-size=1280,900", "--window-position=0,0", LOOPBACK_ONLY, *QUIET]
-        browser = subprocess.Popen(
-            [chromium_program(), *flags, *(["--no-sandbox"] if os.geteuid() == 0 else []), url],
-            env={"PATH": os.environ["PATH"], "HOME": str(home), "DISPLAY": self.display},
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        env = {"PATH": os.environ["PATH"], "HOME": str(home), "DISPLAY": self.display}
+        browser = start_chromium(["--window-position=0,0", url], env)
         try:
             wait_until((profile / "DevToolsActivePort").exists, 60)
             yield
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(browser.pid, signal.SIGKILL)
-            browser.wait()
+            kill_group(browser)
 
     def __enter__(self):
         return self

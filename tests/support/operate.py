@@ -1,11 +1,8 @@
 """Running `bh operate` against the stand-in model."""
 
-import json
 import os
 
-import pytest
-
-from bh import Error
+from tests.support.acting import refused
 from tests.support.models import call, script
 
 
@@ -39,9 +36,8 @@ class Operate:
         return self.client.operate(task, **fields)
 
     def fails(self, code, *turns, **fields):
-        with pytest.raises(Error) as caught:
+        with refused(code) as caught:
             self(*turns, **fields)
-        assert caught.value.code == code, json.dumps(caught.value.to_reply())
         return caught.value
 
     def told(self, turn):

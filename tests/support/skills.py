@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-import pytest
-
-from bh import Error
+from tests.support.acting import refused
 from tests.support.library import PASSWORD
 
 
@@ -17,9 +15,8 @@ def search(client, url, query, *, log_in=False):
 
 
 def failure(code, run, *args, **fields):
-    with pytest.raises(Error) as caught:
+    with refused(code) as caught:
         run(*args, **fields)
-    assert caught.value.code == code, caught.value
     return caught.value
 
 
