@@ -15,6 +15,8 @@ from pathlib import Path
 import brotli
 import pytest
 
+from bh_daemon import folders
+from bh_daemon.fetch import pruning
 from tests.support import servers
 from tests.support.chrome import wait_until
 from tests.support.cli import PROGRAM
@@ -351,3 +353,25 @@ def test_a_terminal_gets_a_progress_bar(fetcher, site):
         call.terminate()
     os.close(ours)
     os.close(theirs)
+
+
+def test_only_our_own_old_artifacts_are_pruned(fetcher, site, tmp_path):
+    caller, url = fetcher.having(BH_TMP_DIR=str(tmp_path / "cache")), site.page(f"<p>{PROSE}")
+    folder, out = tmp_path / "cache" / "fetched", tmp_path / "out"
+    month_ago = time.time() - 31 * 86_400
+
+    def plant(where, ending, *, made=month_ago, changed=month_ago):
+        path = where / f"{folders.stamp(made)}-0123abcd{ending}"
+        where.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        os.utime(path, (changed, changed))
+        return path
+
+    old = [plant(folder, "-content.md"), plant(folder, "-7-body.html")]
+    kept = [plant(folder, "-notes.md"), plant(folder, "-body.html.bak"), plant(out, "-content.md")]
+    kept += [plant(folder, "-text.txt", changed=time.time()), plant(folder, "-text.txt", made=month_ago + 2 * 86_400)]
+    caller("fetch", url, "--out", out)
+    fresh = Path(caller("fetch", url)["content_file"])
+    wait_until(lambda: not any(path.exists() for path in old))
+    assert fresh.parent == folder and all(path.exists() for path in [fresh, *kept])
+    assert pruning._OURS.fullmatch(fresh.name)

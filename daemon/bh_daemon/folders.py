@@ -9,6 +9,8 @@ from typing import BinaryIO
 from bh_client import paths
 from bh_client.errors import Error
 
+FRESH_NAME = r"\d{8}-\d{6}-[0-9a-f]{8}"  # what `fresh_name` gives
+
 
 def _folder(env: Mapping[str, str], variable: str, kind: str, parts: tuple[str, ...]) -> Path:
     if chosen := env.get(variable):
@@ -36,8 +38,12 @@ def home(env: Mapping[str, str], *parts: str) -> Path:
     return _folder(env, "BH_HOME", "data", parts)
 
 
+def stamp(seconds: float) -> str:
+    return time.strftime("%Y%m%d-%H%M%S", time.localtime(seconds))
+
+
 def fresh_name(suffix: str = "") -> str:
-    return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}{suffix}"
+    return f"{stamp(time.time())}-{os.urandom(4).hex()}{suffix}"
 
 
 def no_file(path: Path) -> Error:

@@ -20,6 +20,7 @@ from bh_daemon.fetch.artifacts import Artifacts
 from bh_daemon.fetch.job import Job
 from bh_daemon.fetch.order import Order
 from bh_daemon.fetch.private import PrivateBrowser
+from bh_daemon.fetch.pruning import Pruner
 from bh_daemon.fetch.tabs import Tabs, Throwaway
 from bh_daemon.ops import dispatch
 from bh_daemon.ops.call import Call
@@ -97,6 +98,10 @@ def _private_browser(daemon: Daemon) -> PrivateBrowser:
     return private
 
 
+def _pruner(daemon: Daemon) -> Pruner:
+    return Pruner(daemon.nursery)
+
+
 async def _is_everyday_browser(daemon: Daemon) -> bool:
     """Found without connecting to it, which would raise its Allow dialog."""
     source = daemon.link.source
@@ -154,3 +159,5 @@ async def running(
             yield run
         finally:
             await tabs.close()
+            if out is None:
+                call.daemon.part(_pruner).visit(folder)
