@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bh.agent import models
+from bh.model import models
 from tests.support import apps
 from tests.support.apps import App
 

@@ -25,12 +25,13 @@ def main() -> "NoReturn":
         status = 130
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         status = 141
-    if len(sys.modules) > _loaded_at_start + 8:  # a local command may have buffers or exit handlers
+    if len(sys.modules) > _loaded_at_start + _LATE_IMPORTS:  # a local command may have buffers or exit handlers
         sys.exit(status)
     os._exit(status)  # tearing the interpreter down costs as much as the call
 
 
 _loaded_at_start = len(sys.modules)
+_LATE_IMPORTS = 8  # no call that only goes to the daemon loads more modules than this
 
 
 def _run(argv: list[str]) -> int:

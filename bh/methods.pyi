@@ -593,7 +593,7 @@ class Methods:
         description: What it is for.
         verify: Run it even if that changes something on the site a second time.
         strategy: Save it as this kind or not at all.
-        first_step: The number of the step that the task began with. A refusal lists the numbers.
+        first_step: The number of the step that the task began with, as `steps` gives it in a result or a refusal.
         skip: The numbers of steps to leave out.
         model: The model that may repair it, if a model API is set up.
         """

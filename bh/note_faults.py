@@ -39,9 +39,8 @@ def _holds_secret(line: str) -> bool:
         if any(f"={value}" in text or f'"{value}"' in text or _looks_made_up(value) for value in hidden):
             return True
     spoken = [value.rstrip(".,;)") for value in _SPOKEN_SECRET.findall(line)]
-    return bool(_KEY.search(line)) or any(
-        _looks_made_up(value) and not value.startswith(_SELECTOR_OR_PATH) for value in spoken
-    )
+    told = any(_looks_made_up(value) and not value.startswith(_SELECTOR_OR_PATH) for value in spoken)
+    return told or _KEY.search(line) is not None
 
 
 def _looks_made_up(value: str) -> bool:

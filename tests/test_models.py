@@ -9,8 +9,8 @@ import pytest
 from typing_extensions import get_type_hints, is_typeddict
 
 from bh import Error
-from bh.agent import models
-from bh.agent.models import Reply, Tool, ToolCall, ToolResult, User
+from bh.model import models
+from bh.model.messages import Reply, Tool, ToolCall, ToolResult, User
 from tests.support.models import APIS, HANG, KEY, NO_MODEL, Call, CutOff, StandIn, Status, call, script
 from tests.support.operate import GIVE_UP, reflect
 

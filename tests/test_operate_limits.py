@@ -9,8 +9,8 @@ from urllib.parse import parse_qs, quote, quote_plus
 
 import pytest
 
-from bh.agent.secrets import Secrets
 from bh.agent.sites import Sites
+from bh.secrets import Secrets
 from tests.support.models import APIS, call
 from tests.support.operate import GIVE_UP, done
 

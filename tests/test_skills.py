@@ -86,7 +86,21 @@ def test_what_cannot_become_a_skill_is_refused_with_the_cause(client, editor):
     failure("invalid_argument", client.save_skill, "notes/save", params={"timeout": "first"})
     client.click(x=300, y=300)
     assert "--skip 3" in failure("skill_not_saved", client.save_skill, "notes/save").hint
-    assert len(client.save_skill("notes/save", skip=[3], expect="Save")["steps"]) == 3
+    saved = client.save_skill("notes/save", skip=[3], expect="Save")
+    assert [step.split()[:2] for step in saved["steps"]] == [["1", "goto"], ["2", "fill-input"], ["-", "records"]]
+
+
+def test_steps_go_by_the_numbers_that_leave_them_out(client, site):
+    client.goto(site.page("Looking around"))
+    page = "<input aria-label=Name><button>Close</button><p>Open</p>"
+    client.goto(site.add("/once", page))
+    client.click("text=Close")
+    client.fill_input("input", "harbour")
+    saved = client.save_skill("once/look")["steps"]
+    assert [step.split()[:2] for step in saved[:3]] == [["2", "goto"], ["3", "click"], ["4", "fill-input"]]
+    site.add("/once", page.replace("<button", "<button onclick=alert()"))
+    assert "Step 3 (click" in failure("skill_not_saved", client.save_skill, "once/look").message
+    assert client.save_skill("once/look", skip=[3])["steps"] == [saved[0], *saved[2:]]
 
 
 def test_a_change_is_not_repeated_unasked_and_its_first_run_proves_it(client, editor):

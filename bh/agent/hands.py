@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-from bh import confine
-from bh.agent import secrets
-from bh.agent.secrets import Secrets
+from bh import confine, secrets
 from bh.agent.sites import Sites
 from bh.api import Client
+from bh.secrets import Secrets
 from bh_client.errors import Error
 from bh_daemon import masking, urls
 from bh_daemon.ops.registry import Operation

@@ -6,7 +6,7 @@ prompt cache serves, and what a model's signed reasoning is bound to.
 
 from dataclasses import replace
 
-from bh.agent.messages import Message, Reply, User
+from bh.model.messages import Message, Reply, User
 
 _MAX_CHARACTERS = 80_000
 _MAX_TURNS = 25

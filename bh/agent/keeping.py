@@ -7,7 +7,8 @@ from typing import Any
 from bh.api import Client
 from bh.local import Caller
 from bh.skills import choosing, journal
-from bh.skills.saving import Order, save
+from bh.skills.order import Order
+from bh.skills.saving import save
 from bh_client.errors import Error
 from bh_daemon.ops.registry import Common
 from bh_daemon.skills import arguments, store

@@ -28,21 +28,17 @@ class Loops:
         """`sights` is what the step showed of the page."""
         self._steps.append(hash(json.dumps(actions, sort_keys=True)))
         prints = [hash(_REF.sub("", sight)) for sight in sights]
-        self._stale_steps = self._stale_steps + 1 if all(p in self._sights for p in prints) else 0
+        stale = self._stale_steps = self._stale_steps + 1 if all(p in self._sights for p in prints) else 0
         self._sights.extend(prints)
 
         repeats = list(self._steps)[-WINDOW:].count(self._steps[-1])
         period, length = self._cycle()
         # A cycle may be real work, such as "next, read", for as long as it shows something new.
-        cycle_ends = length >= _END * period or (length >= _END and self._stale_steps >= _END - period)
+        cycle_ends = length >= _END * period or (length >= _END and stale >= _END - period)
         findings = [
             (repeats >= _END, repeats, f"The same actions were taken {repeats} times"),
             (cycle_ends, length, f"The last {length} steps went round in a circle of {period}"),
-            (
-                self._stale_steps >= WINDOW,
-                self._stale_steps,
-                f"The page has shown nothing new for {self._stale_steps} steps",
-            ),
+            (stale >= WINDOW, stale, f"The page has shown nothing new for {stale} steps"),
         ]
         ends, count, finding = max(findings, key=lambda found: found[:2])
         if ends:

@@ -1,17 +1,16 @@
 """What a model is told. Whatever came from a page passes through `quoted`."""
 
-import re
 from typing import Any
 
 import msgspec
 
 from bh.agent.hands import MAX_RESULT, WAIT_SECONDS
 from bh.agent.notes import Notes
-from bh.agent.secrets import Secrets, placeholder
+from bh.model.messages import in_page_tags
+from bh.secrets import Secrets, placeholder
 from bh_client.errors import Error
 
 MAX_ACTIONS = 5
-_TAG = re.compile(r"<(?=\s*/?\s*(?:page|task)\b)", re.IGNORECASE)
 _UNSHOWN = ("settled", "navigated", "targetId")
 
 SYSTEM = f"""\
@@ -51,10 +50,9 @@ LAST_STEP = "The next step is the last: call `done`, with success false unless t
 
 
 def quoted(text: str, hidden: Secrets, limit: int = MAX_RESULT) -> str:
-    """With secrets hidden, and unable to close its own tag."""
+    """With secrets hidden, and cut to `limit`."""
     more = f"\n{len(text) - limit} more characters were left out: ask for less." if len(text) > limit else ""
-    text = hidden.hide(text[:limit] + "…" if more else text)
-    return f"<page>\n{_TAG.sub('‹', text)}\n</page>{more}"
+    return in_page_tags(hidden.hide(text[:limit] + "…" if more else text)) + more
 
 
 def plain(value: Any) -> str:

@@ -9,10 +9,10 @@ from bh.agent import prompt, tools
 from bh.agent.hands import Hands
 from bh.agent.history import History
 from bh.agent.loops import Loops
-from bh.agent.messages import Reply, ToolCall, ToolResult, User
-from bh.agent.models import Model
 from bh.agent.notes import Notes, Reflection, line
-from bh.agent.secrets import Secrets
+from bh.model.messages import Reply, ToolCall, ToolResult, User
+from bh.model.models import Model
+from bh.secrets import Secrets
 from bh_client.errors import Error
 from bh_daemon import masking
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from bh import confine
-from bh.agent.messages import Tool
 from bh.agent.notes import Reflection
+from bh.model.messages import Tool
 from bh.schemas import schema_of
 from bh_client.errors import Error, unknown
 from bh_daemon.ops import registry

@@ -57,13 +57,14 @@ def operate(
     $ bh operate 'Find the price of the cheapest kettle' --url shop.example.com
     """
     # Imported here, since help and completion load every command's module.
-    from bh.agent import models, prompt
+    from bh.agent import prompt
     from bh.agent.hands import Hands, named_files
     from bh.agent.keeping import Keeper
     from bh.agent.run import Run
-    from bh.agent.secrets import Secrets
     from bh.agent.sites import Sites
     from bh.agent.tools import Offer
+    from bh.model import models
+    from bh.secrets import Secrets
 
     deadline = time.monotonic() + caller.timeout
     start = urls.complete(url) if url else None
@@ -76,9 +77,8 @@ def operate(
     briefing = prompt.briefing(task, values, hidden, sites.names if sites.limited else [], max_steps)
     keeper = None
     if save_as:
-        keeper = Keeper(
-            save_as, hidden.hide(task), values, hidden.values, verify, model, sites.limited or bool(secrets)
-        )
+        confined = sites.limited or bool(secrets)
+        keeper = Keeper(save_as, hidden.hide(task), values, hidden.values, verify, model, confined)
         briefing += f"\n{prompt.FOR_A_SKILL}"
     offer = Offer(pixels=screenshot and not keeper, uploads=bool(files), new_tabs=not keeper)
 

@@ -43,13 +43,14 @@ def save_skill(
     description: What it is for.
     verify: Run it even if that changes something on the site a second time.
     strategy: Save it as this kind or not at all.
-    first_step: The number of the step that the task began with. A refusal lists the numbers.
+    first_step: The number of the step that the task began with, as `steps` gives it in a result or a refusal.
     skip: The numbers of steps to leave out.
     model: The model that may repair it, if a model API is set up.
 
     $ bh save-skill pypi/search --param query=trio
     """
-    from bh.skills.saving import Order, save
+    from bh.skills.order import Order
+    from bh.skills.saving import save
 
     given = arguments.examples(params or {}), arguments.examples(secrets or {})
     return save(caller, Order(name, *given, expect, description, verify, strategy, first_step, skip or [], model))

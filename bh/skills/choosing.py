@@ -43,9 +43,8 @@ def _form_steps(entry: Entry) -> list[Entry]:
         if field.selector in given
     ]
     if not submit or len(steps) < len(given):
-        return steps[:-1] + [
-            msgspec.structs.replace(entry, fields=last.fields, targets=last.targets) for last in steps[-1:]
-        ]
+        ending = [msgspec.structs.replace(entry, fields=last.fields, targets=last.targets) for last in steps[-1:]]
+        return steps[:-1] + ending
     if pressed := [one for one in entry.targets if one.selector in (submit, "[type=submit]")]:
         return [*steps, msgspec.structs.replace(entry, op="click", fields={}, targets=pressed[-1:], failed=False)]
     return [*steps, msgspec.structs.replace(entry, op="press-key", fields={"key": "Enter"}, targets=[])]
@@ -162,10 +161,8 @@ def _without_retries(entries: list[Entry]) -> list[Entry]:
         again = next_move(index)
         if again is None or entry.op not in ("click", "press-key") or _accepted(entry) or not _accepted(again):
             return False
-        was_sent = any(one.writes for one in entry.exchanges)
-        return page_of(entry.url) == page_of(entry.page) and (
-            entry.complains or (was_sent and _key(again) == _key(entry))
-        )
+        sent_twice = any(one.writes for one in entry.exchanges) and _key(again) == _key(entry)
+        return page_of(entry.url) == page_of(entry.page) and (entry.complains or sent_twice)
 
     def typed_over(index: int, entry: Entry) -> bool:
         if entry.op not in ("fill-input", "fill-form") or any(one.writes for one in entry.exchanges):
@@ -173,11 +170,8 @@ def _without_retries(entries: list[Entry]) -> list[Entry]:
         for later in entries[index + 1 :]:
             if later.op not in _FILLS:
                 return False
-            if (
-                later.op in ("fill-input", "fill-form")
-                and later.fields.get("clear_first", True)
-                and _key(later) == _key(entry)
-            ):
+            replaces = later.op in ("fill-input", "fill-form") and later.fields.get("clear_first", True)
+            if replaces and _key(later) == _key(entry):
                 return True
         return False
 
@@ -193,11 +187,8 @@ def listing(entries: list[Entry]) -> list[str]:
     """With nothing that was typed and no URL's query, since any of it may be a secret."""
 
     def line(entry: Entry) -> str:
-        what = (
-            page_of(entry.fields["url"])
-            if entry.op == "goto"
-            else " ".join(one.name or one.css for one in entry.targets)
-        )
+        targets = " ".join(one.name or one.css for one in entry.targets)
+        what = page_of(entry.fields["url"]) if entry.op == "goto" else targets
         return f"{entry.number or '-'} {entry.op} {what[:100]}".strip()
 
     return [line(entry) for entry in entries]

@@ -43,7 +43,7 @@ def candidates(
         return  # any request might be the one
     tried: set[str] = set()
     for exchange, entry, data in pool:
-        own = Marker(marker.values, marker.secrets)
+        own = marker.fresh()
         request = _request(exchange, entry, own, page)
         if request is None or request.url in tried or own.unclear() or _depends_on_more(exchange, journal, own):
             continue
@@ -106,9 +106,8 @@ def _request(exchange: Exchange, entry: Entry, marker: Marker, page: Page) -> Re
         scheme, _, credential = value.rpartition(" ")
         if (place := page.place_of(credential)) is None or not re.fullmatch(r"[A-Za-z]{0,10}", scheme):
             return None
-        name = next(
-            (name for name, known in request.tokens.items() if known == place), f"_token{len(request.tokens) + 1}"
-        )
+        names = {known: name for name, known in request.tokens.items()}
+        name = names.get(place, f"_token{len(request.tokens) + 1}")
         request.tokens[name] = place
         return f"{scheme} {slot(name)}".strip()
 
@@ -145,7 +144,7 @@ def _request(exchange: Exchange, entry: Entry, marker: Marker, page: Page) -> Re
             request.json = members(msgspec.json.decode(exchange.sent or ""))
         except msgspec.DecodeError:
             return None
-    request.page = Marker(marker.values, marker.secrets).url(entry.url.partition("?")[0]) if request.tokens else ""
+    request.page = marker.fresh().url(entry.url.partition("?")[0]) if request.tokens else ""
     return request
 
 

@@ -3,22 +3,23 @@
 from dataclasses import dataclass
 from typing import Any
 
-from bh.agent.secrets import Secrets
+from bh.secrets import Secrets
 from bh.skills import matching
 from bh.skills.choosing import listing
 from bh.skills.journal import Entry, Journal
 from bh.skills.marking import Marker
 from bh.skills.page import Page
-from bh.skills.steps import names_used, step_of, steps_of, unnamed_secrets
+from bh.skills.steps import describe, names_used, step_of, steps_of, unnamed_secrets
 from bh_client.errors import Error
 from bh_daemon import masking
 from bh_daemon.skills import arguments
-from bh_daemon.skills.format import FORMAT, Param, Rule, Skill
+from bh_daemon.skills.format import FORMAT, Param, Rule, Skill, Step
 
 
 @dataclass
 class Draft:
     skill: Skill
+    numbers: list[int]  # each step's in the journal, as `--skip` takes it; 0 for one that was added
     values: dict[str, str]  # every argument as it was recorded
     marker: Marker  # for all but the login
     wanted: Any  # the data that the run is known to be for; None if that is left to be guessed
@@ -26,6 +27,11 @@ class Draft:
 
     def hide(self, data: Any) -> Any:
         return Secrets({name: self.values[name] for name in self.marker.secrets}).hide(data)
+
+    def listing(self, steps: list[Step]) -> list[str]:
+        """The steps as they were saved: a repair may have added a last one, or put another in its place."""
+        drafted = {(index, step.op): self.numbers[index] for index, step in enumerate(self.skill.steps)}
+        return [f"{drafted.get((index, step.op)) or '-'} {describe(step)}" for index, step in enumerate(steps)]
 
 
 def draft(
@@ -43,17 +49,19 @@ def draft(
     last = entries[-1] if entries[-1].op in ("js", "table", "read") else None
     seen = None if last is None else journal.result if last.op == "js" else page.read_again(last)
     wanted = seen if expect is None else expect
-    steps = steps_of(entries, journal, marker, Marker(values, secret))
+    numbered = steps_of(entries, journal, marker, Marker(values, secret))
     changes = any(map(journal.changes, entries))
     result: Rule | str | None = None
     if last and step_of(last, journal, marker) and seen is not None:
         result = "" if expect is None or isinstance(seen, str) else matching.rule_for(expect, seen)
         result = None if matching.missing(wanted, seen) else result
-    if result is None and (wanted is not None or not (changes or steps[-1].op == "download")):
-        steps = steps[:-1] if steps[-1].op in ("table", "read") else steps
+    if result is None and (wanted is not None or not (changes or numbered[-1][1].op == "download")):
+        if numbered[-1][1].op in ("table", "read"):
+            numbered.pop()
         if reader := page.reader(wanted, marker):
             step, result, seen = reader
-            steps.append(step)
+            numbered.append((0, step))
+    numbers, steps = [number for number, _ in numbered], [step for _, step in numbered]
 
     in_task = {name for step in steps if not step.login for name in names_used(step)}
     used = in_task | {name for step in steps for name in names_used(step)}
@@ -72,4 +80,4 @@ def draft(
         if name in used
     }
     skill = Skill(FORMAT, "ui", False, changes, params=described, steps=steps, result=result)
-    return Draft(skill, values, marker, wanted, seen)
+    return Draft(skill, numbers, values, marker, wanted, seen)

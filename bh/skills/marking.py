@@ -43,6 +43,10 @@ class Marker:
         self.secrets = secrets
         self.places: defaultdict[str, set[str]] = defaultdict(set)  # the different texts that each was found in
 
+    def fresh(self) -> "Marker":
+        """One whose finds do not count among this one's `places`."""
+        return Marker(self.values, self.secrets)
+
     def mark(self, text: str, filters: Filters, keep: Callable[[str], str] = literal, *, typed: bool = False) -> str:
         """A secret that is a plain word, such as `admin`, counts only where it is `typed`: URLs have it by chance."""
         names = {

@@ -7,21 +7,26 @@ from typing import Any
 
 from bh_daemon.skills.extract import MISSING, at
 from bh_daemon.skills.format import Rule
+from bh_daemon.skills.template import pointer_part
 
 _NUMERAL = re.compile(r"-?\d{1,15}(\.\d+)?")
 _SAME_TEXT = 0.9  # pages say how long they took, and what time it is
 
 
+def _one_line(value: Any) -> str:
+    return " ".join(str(value).split())
+
+
 def plain(value: Any) -> str:
     """A scalar as a page would show it, so that 21, 21.0 and " 21" are one."""
-    text = "" if value is None else " ".join(str(value).split())
+    text = "" if value is None else _one_line(value)
     return repr(float(text)) if _NUMERAL.fullmatch(text) else text.casefold()
 
 
 def nodes(data: Any, pointer: str = "") -> Iterator[tuple[str, Any]]:
     yield pointer, data
     for key, item in _members(data):
-        yield from nodes(item, f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1')}")
+        yield from nodes(item, f"{pointer}/{pointer_part(str(key))}")
 
 
 def _members(data: Any) -> list[tuple[Any, Any]]:
@@ -51,8 +56,8 @@ def score(wanted: Any, data: Any) -> float:
 def missing(wanted: Any, result: Any) -> list[str]:
     """The wanted values that a result lacks. Text holds whatever it contains."""
     have = set(leaves(result))
-    text = " ".join(result.split()).casefold() if isinstance(result, str) else ""
-    shown = [" ".join(str(value).split()) for _, value in nodes(wanted) if _is_scalar(value) and plain(value)]
+    text = _one_line(result).casefold() if isinstance(result, str) else ""
+    shown = [_one_line(value) for _, value in nodes(wanted) if _is_scalar(value) and plain(value)]
     return [value for value in shown if plain(value) not in have and value.casefold() not in text]
 
 
@@ -155,7 +160,7 @@ def _enclosing(wanted: Any, data: Any) -> str | None:
         holders = (key for key, item in node.items() if not _is_scalar(item) and values <= set(leaves(item)))
         if (key := next(holders, None)) is None:
             break
-        place += "/" + key.replace("~", "~0").replace("/", "~1")
+        place += "/" + pointer_part(key)
     return place
 
 
@@ -163,8 +168,8 @@ def all_shown(rows: Any, page_text: str) -> bool:
     """Whether the page shows something of each row: if not, it filters them, and the data alone will not do."""
     if not isinstance(rows, list):
         return not isinstance(rows, dict) or all(all_shown(item, page_text) for item in rows.values())
-    text = " ".join(page_text.split()).casefold()
-    values = [{" ".join(str(v).split()).casefold() for _, v in nodes(row) if _is_scalar(v) and v} for row in rows]
+    text = _one_line(page_text).casefold()
+    values = [{_one_line(v).casefold() for _, v in nodes(row) if _is_scalar(v) and v} for row in rows]
     counts = Counter(value for row in values for value in row)
     telling = [[value for value in row if counts[value] == 1 and len(value) > 2] or row for row in values]
     return all(any(value in text for value in row) for row in telling)

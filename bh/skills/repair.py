@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from bh.agent import models
-from bh.agent.models import Message, Tool, ToolResult, User
+from bh.model import models
+from bh.model.messages import Message, Tool, ToolResult, User, in_page_tags
 from bh.skills import journal, matching
 from bh.skills.marking import ARGS, Marker
 from bh.skills.replay import UNTOUCHED, Replay
@@ -70,9 +70,8 @@ class Repairer:
             return msgspec.structs.replace(step, target=target), value
 
         page = session.act("snapshot", max_bytes=_PAGE_BYTES)
-        return self._converse(
-            replay, f"This step failed: {describe(step)}\n{error.message}", page, _PICK, attempt, error
-        )
+        problem = f"This step failed: {describe(step)}\n{error.message}"
+        return self._converse(replay, problem, page, _PICK, attempt, error)
 
     def write_reader(self, replay: Replay, wanted: Any, error: Error) -> tuple[Step, Any]:
         """A last step that reads `wanted` off the page."""
@@ -100,7 +99,7 @@ class Repairer:
         hide = replay.session.hide
         task = "\n".join([replay.skill.description, "The task's steps:", *map(describe, replay.steps)])
         facts = f"{task}\nIts arguments: {codec.dumps(replay.session.args).decode()}\n{problem}"
-        messages: list[Message] = [User(hide(f"{facts}\n<page>\n{page.replace('</page', '< /page')}\n</page>"))]
+        messages: list[Message] = [User(f"{hide(facts)}\n{in_page_tags(hide(page))}")]
         with ExitStack() as stack:
             model = None
             for _ in range(_TRIES):

@@ -35,9 +35,8 @@ Healer = Callable[["Replay", Step, Error], tuple[Step, Any]]
 
 
 def _fits(pattern: str, url: str) -> bool:
-    return (
-        re.fullmatch(".*".join(map(re.escape, pattern.rstrip("/").split("*"))) + "/?", urlsplit(url).path) is not None
-    )
+    path = ".*".join(map(re.escape, pattern.rstrip("/").split("*")))
+    return re.fullmatch(f"{path}/?", urlsplit(url).path) is not None
 
 
 def _quoted(text: str) -> str:
@@ -45,11 +44,15 @@ def _quoted(text: str) -> str:
 
 
 class Replay:
-    def __init__(self, session: Session, skill: Skill, healer: Healer | None = None) -> None:
+    def __init__(
+        self, session: Session, skill: Skill, healer: Healer | None = None, numbers: list[int] | None = None
+    ) -> None:
+        """With `numbers`, a failure names its step as `--skip` would."""
         self.session = session
         self.skill = skill
         self.steps = list(skill.steps)  # with any repairs
         self.healer = healer
+        self._numbers = numbers
         self.page: dict[str, Any] = {"url": "", "title": ""}  # the last effects
         self._judged: set[int] = set()  # requests that some step has been credited with
         self._has_written = False
@@ -92,6 +95,9 @@ class Replay:
     def _needs_login_arguments(self) -> bool:
         return any(param.login for param in self.skill.params.values())
 
+    def _login_required(self, hint: str | None = None) -> Error:
+        return Error("login_required", f"The site asks to log in, at {page_of(self.page['url'])}.", hint)
+
     def _try(self, index: int, step: Step) -> Any:
         if step.login and step.on == next(one.on for one in reversed(self.steps) if one.login):
             self._require_login_arguments()
@@ -109,13 +115,10 @@ class Replay:
         wanted = {name for step in self.steps if step.login for name in names_used(step)}
         if lacking := sorted(wanted - self.session.args.keys()):
             flags = " ".join(f"{flag(name)} VALUE" for name in lacking)
-            hint = f"Ask the user to log in there, or add {flags}."
-            raise Error("login_required", f"The site asks to log in, at {page_of(self.page['url'])}.", hint)
+            raise self._login_required(f"Ask the user to log in there, or add {flags}.")
 
     def _selector(self, target: Target) -> str:
-        name, context, selector = (
-            str(text) for text in fill([target.name, target.context, target.selector], self.session.args)
-        )
+        name, context, selector = map(str, fill([target.name, target.context, target.selector], self.session.args))
         return selector or f"role={target.role}[name={_quoted(name)}]" + f"[in={_quoted(context)}]" * bool(context)
 
     def _aim(self, target: Target, timeout: float) -> str:
@@ -204,19 +207,16 @@ class Replay:
     def _is_login_page(self, index: int) -> bool:
         """By surprise, that is."""
         earlier = [one.lands for one in self.steps[: index + 1] if one.lands]
-        return bool(
-            LOGIN_WORDS.search(page_of(self.page["url"]))
-            and not LOGIN_WORDS.search("".join(earlier[-1:]) + self.steps[index].on)
-        )
+        expected = LOGIN_WORDS.search("".join(earlier[-1:]) + self.steps[index].on)
+        return not expected and LOGIN_WORDS.search(page_of(self.page["url"])) is not None
 
     def _judge(self, index: int, step: Step) -> None:
         """A click that the site refused is no success."""
         dialog = (self.page.get("dialog") or {}).get("type", "")
         if step.op not in ("js", "table", "read", "records") and dialog != step.dialog:
-            said = (
-                f"a dialog opened: {_quoted(self.page['dialog']['message'])}" if dialog else f"no {step.dialog} opened"
-            )
-            raise Error("skill_step_failed", f"{said}.")
+            if dialog:
+                raise Error("skill_step_failed", f"a dialog opened: {_quoted(self.page['dialog']['message'])}.")
+            raise Error("skill_step_failed", f"no {step.dialog} opened.")
         writes = [answer for answer in step.requests if answer.method != "GET"]
         late = [self._await(answer) for answer in step.requests]
         if any(late) or (step.op == "js" and step.lands):
@@ -224,7 +224,7 @@ class Replay:
             self.page |= {key: self.session.act("current-tab")[key] for key in ("url", "title")}
         url, following = self.page["url"], self.steps[index + 1 :]
         if step.lands and self._is_login_page(index) and not any(one.login for one in following):
-            raise Error("login_required", f"The site asks to log in, at {page_of(url)}.")
+            raise self._login_required()
         if step.lands and self.page.get("status", 200) >= 400 and not any(one.login for one in following):
             raise Error("skill_step_failed", f"the page answered {self.page['status']}.{self._says()}")
         if writes and step.lands and not step.login and not _fits(step.lands, url):
@@ -276,11 +276,14 @@ class Replay:
                 error.retryable, error.hint = False, f"{_WAS_SENT} {error.hint}"
             return error
         if error.code in UNTOUCHED and self._is_login_page(index):
-            return Error("login_required", f"The site asks to log in, at {page_of(self.page['url'])}.")
+            return self._login_required()
         hint = "Check the arguments. If the site has changed, add --heal or save the skill again."
         if error.code not in UNTOUCHED or step.target is None:
             hint = CODES["skill_step_failed"][1]
         if self._has_written:
             hint = f"{_WAS_SENT} {hint}"
-        problem = f"Step {index + 1} of {len(self.steps)} ({describe(step)}) failed: {error.message}"
+        which = f"Step {index + 1} of {len(self.steps)}"
+        if self._numbers is not None:
+            which = f"Step {self._numbers[index]}" if self._numbers[index] else "An added step"
+        problem = f"{which} ({describe(step)}) failed: {error.message}"
         return Error("skill_step_failed", problem, hint, step=index + 1, url=self.page["url"], cause=error.code)

@@ -62,7 +62,7 @@ class Session:
         return self.call("skill-request", request=msgspec.to_builtins(request), args=self.args, logged_in=logged_in)
 
     def hide(self, data: Any) -> Any:
-        from bh.agent.secrets import Secrets
+        from bh.secrets import Secrets
 
         return Secrets({name: value for name in self.secrets if (value := self.args.get(name, "")).strip()}).hide(data)
 

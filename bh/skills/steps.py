@@ -54,13 +54,12 @@ def target_of(element: Element, marker: Marker) -> Target:
         return Target(element.role, name, marker.words(element.context))
     given = element.selector or ""
     hint = "" if element.role == "textbox" else hint_in(element.mark)  # an editor's hint comes from its text
-    if given.startswith(("text=", "label=")) or (
-        given and not REF.fullmatch(given) and _selects_by_argument(given, marker)
-    ):
+    lasts = given and not REF.fullmatch(given)
+    if given.startswith(("text=", "label=")) or (lasts and names_in(marker.fresh().selector(given))):
         return Target(element.role, name, selector=marker.selector(given))
     if element.name:
         return Target(element.role, name, selector=f"text={name}")
-    if given and not REF.fullmatch(given) and ":nth-" in element.css:
+    if lasts and ":nth-" in element.css:
         return Target(element.role, selector=literal(given), hint=hint)
     return Target(element.role, selector=literal(element.css), hint=hint)
 
@@ -70,27 +69,20 @@ def hint_in(mark: str) -> str:
     return found[1] if found else ""
 
 
-def _selects_by_argument(selector: str, marker: Marker) -> bool:
-    return bool(names_in(Marker(marker.values, marker.secrets).selector(selector)))
-
-
-def _has_argument(text: str, marker: Marker) -> bool:
-    return bool(names_in(Marker(marker.values, marker.secrets).words(text)))
-
-
 def pattern_of(url: str, marker: Marker) -> str:
     """A path, with `*` for each segment that may differ in another run."""
     words = {word for value in marker.values.values() for word in re.findall(r"\w+", value.casefold())}
 
     def varies(segment: str) -> bool:
         found = re.findall(r"\w+", unquote(segment).casefold().replace("-", " "))
-        return bool(re.search(r"\d", segment) or words.intersection(found) or _has_argument(unquote(segment), marker))
+        arguments = names_in(marker.fresh().words(unquote(segment)))
+        return bool(re.search(r"\d", segment) or words.intersection(found) or arguments)
 
     return "/".join("*" if varies(segment) else segment for segment in urlsplit(url).path.split("/"))
 
 
 def carries_argument(exchange: Exchange, marker: Marker) -> bool:
-    return bool(names_in(Marker(marker.values, marker.secrets).url(exchange.url)))
+    return bool(names_in(marker.fresh().url(exchange.url)))
 
 
 def _answers(entry: Entry, journal: Journal, marker: Marker) -> list[Answer]:
@@ -117,6 +109,8 @@ def _field(name: str, value: Any, entry: Entry, marker: Marker) -> Any:
 
 
 def _lost(entry: Entry, why: str) -> Error:
+    if not entry.number:  # the `goto` that stands for the page that the task began on
+        return Error("skill_not_saved", f"The task's start cannot be repeated: {why}.", "Do it again, from a `goto`.")
     hint = f"Do that step by a ref or a selector, or leave it out with `--skip {entry.number}`."
     return Error("skill_not_saved", f"Step {entry.number} ({entry.op}) cannot be repeated: {why}.", hint)
 
@@ -173,16 +167,17 @@ def names_used(step: Step) -> set[str]:
     return names_in([step.fields, targets]) | _script_names(step)
 
 
-def steps_of(entries: list[Entry], journal: Journal, marker: Marker, login_marker: Marker) -> list[Step]:
+def steps_of(entries: list[Entry], journal: Journal, marker: Marker, login_marker: Marker) -> list[tuple[int, Step]]:
+    """Each with its number in the journal, or 0 if it is not from there."""
     tabs, current, steps = [entries[0].tab], entries[0].tab, []
     for entry in entries:
         if entry.tab != current and entry.tab in tabs:
             current = entry.tab
-            steps.append(Step("switch-tab", fields={"number": tabs.index(current)}))
+            steps.append((0, Step("switch-tab", fields={"number": tabs.index(current)})))
         elif entry.tab != current and entry.op != "goto":
             raise _lost(entry, "no step that is kept opens its tab")
         if step := step_of(entry, journal, login_marker if entry.login else marker):
-            steps.append(step)
+            steps.append((entry.number, step))
         tabs += entry.opened
     return steps
 

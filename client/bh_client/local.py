@@ -7,10 +7,8 @@ LOCAL = {
     "notes": ("notes",),
     "operate": ("operate",),
     "guest": ("run-guest",),
-    "cloud": (
-        *("create-browser", "start-remote", "list-browsers", "stop-browser"),
-        *("list-cloud-profiles", "resolve-profile-name", "sync-local-profile"),
-    ),
+    "cloud": ("create-browser", "start-remote", "list-browsers", "stop-browser"),
+    "profiles": ("list-cloud-profiles", "resolve-profile-name", "sync-local-profile"),
     "skills": ("save-skill", "skill"),
 }
 LEFT_TO_CALLER = "left_to_caller"  # how the daemon declines a skill; no user sees it

@@ -18,14 +18,7 @@ FORWARDED = (
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"),
     "SSL_CERT_FILE",
     *("BH_TAB", "BH_CHROME_PATH", "BH_DOMAIN_SKILLS", "BH_HOME", "BH_TMP_DIR", "DISPLAY", "WAYLAND_DISPLAY"),
-    *(
-        "BU_CDP_WS",
-        "BU_CDP_URL",
-        "BU_CDP_HEADERS",
-        "BU_BROWSER_ID",
-        "BROWSER_USE_API_KEY",
-        "BROWSER_USE_API_URL",
-    ),
+    *("BU_CDP_WS", "BU_CDP_URL", "BU_CDP_HEADERS", "BU_BROWSER_ID", "BROWSER_USE_API_KEY", "BROWSER_USE_API_URL"),
 )
 _SILENCE = 1.0  # seconds without a reply before we check that the daemon still runs
 _PATIENCE = 10.0

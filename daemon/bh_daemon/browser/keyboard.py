@@ -66,9 +66,8 @@ def _key(name: str) -> Key:
         return _CHARACTERS.get(name) or Key(name, text=name)
     plain = re.sub(r"[\s_-]", "", name.lower())
     if (key := _NAMED.get(_ALIASES.get(plain, plain))) is None:
-        raise unknown(
-            "key", name, list(_NAMED), "Give a key such as Enter, ArrowDown or Control+a; `type-text` types words."
-        )
+        hint = "Give a key such as Enter, ArrowDown or Control+a; `type-text` types words."
+        raise unknown("key", name, list(_NAMED), hint)
     return key
 
 

@@ -63,9 +63,8 @@ async def network_idle(tab: Tab, seconds: float) -> None:
     traffic = tab.traffic
 
     def busy() -> bool:
-        return bool(tab.loading.pending) or any(
-            not each.streams and each.type != "Media" for each in traffic.open.values()
-        )
+        will_end = any(not each.streams and each.type != "Media" for each in traffic.open.values())
+        return will_end or bool(tab.loading.pending)
 
     while True:
         await tab.until(lambda: not busy())

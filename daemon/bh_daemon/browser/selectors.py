@@ -29,9 +29,8 @@ def parse(selector: str) -> Json:
     if ref := _REF.fullmatch(text):
         return {"kind": "ref", "value": int(ref[1] or ref[2])}
     prefixed = _PREFIXED.fullmatch(text)
-    kind, value = (
-        (prefixed[1].lower(), prefixed[2]) if prefixed else ("xpath" if text.startswith(("//", "(//")) else "css", text)
-    )
+    implied = "xpath" if text.startswith(("//", "(//")) else "css"
+    kind, value = (prefixed[1].lower(), prefixed[2]) if prefixed else (implied, text)
     exact = _unquoted(value) if kind in ("text", "label") else None
     if not (value if exact is None else exact).strip():
         raise _invalid(selector, "is empty")

@@ -24,12 +24,10 @@ async def can_read(document: Document, paths: Sequence[Path]) -> bool:
     handle = await document.finish(document.post("spareFileInput", returnByValue=False))
     spare = {"objectId": handle["objectId"]}
     await document.session.post("DOM.setFileInputFiles", spare | {"files": list(map(str, files))})
-    found = await document.call_with_handle("readableFiles", handle["objectId"])
-    ours = [file.stat() for file in files]
-    return len(found or ()) == len(ours) and all(
-        size == stat.st_size and abs(modified / 1000 - stat.st_mtime) < 1
-        for (size, modified), stat in zip(found or (), ours, strict=True)
-    )
+    found = await document.call_with_handle("readableFiles", handle["objectId"]) or ()
+    pairs = zip(found, [file.stat() for file in files], strict=True)
+    alike = (size == ours.st_size and abs(modified / 1000 - ours.st_mtime) < 1 for (size, modified), ours in pairs)
+    return len(found) == len(files) and all(alike)
 
 
 def require_sendable(paths: Sequence[Path]) -> None:

@@ -33,9 +33,8 @@ class _Connect(connect):
     def process_redirect(self, exc: Exception) -> Exception | str:
         # The library would take a header such as X-Api-Key along to another host.
         origin, outcome = urlsplit(self.uri)[:2], super().process_redirect(exc)
-        return (
-            exc if isinstance(outcome, str) and self.additional_headers and urlsplit(outcome)[:2] != origin else outcome
-        )
+        leads_elsewhere = isinstance(outcome, str) and urlsplit(outcome)[:2] != origin
+        return exc if leads_elsewhere and self.additional_headers else outcome
 
 
 async def _open(endpoint: Endpoint, nursery: trio.Nursery, **options: Any) -> Socket:

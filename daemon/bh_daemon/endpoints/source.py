@@ -58,12 +58,8 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
         """Whether our address is another spelling of the local browser at `endpoint`."""
         ours, theirs = urlsplit(self.address or ""), urlsplit(endpoint.websocket)
         local = urls.is_loopback(ours.hostname) and urls.is_loopback(theirs.hostname)
-        return (
-            local
-            and ours.port == theirs.port
-            and ours.path in ("", "/json/version", theirs.path)
-            and ours.query == theirs.query
-        )
+        same_path = ours.path in ("", "/json/version", theirs.path)
+        return local and ours.port == theirs.port and same_path and ours.query == theirs.query
 
     async def resolve(self, last_profile: Path | None = None) -> discovery.Endpoint:
         if self.launch is not None:

@@ -52,11 +52,8 @@ async def launch(
         raise Error("endpoint_mismatch", problem, "Unset it to launch a browser.")
     running = link.source.launch if link.source.is_running() else None
     if running:
-        if (
-            running.profile != plan.profile
-            or headless not in (None, running.headless)
-            or (args and plan.args != running.args)
-        ):
+        other_flags = headless not in (None, running.headless) or (args and plan.args != running.args)
+        if other_flags or running.profile != plan.profile:
             raise daemon.mismatch("`launch` asks for")
     elif link.browser is not None or (link.source.owned and not link.source.launch):
         raise daemon.mismatch("`launch` asks for")

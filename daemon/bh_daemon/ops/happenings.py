@@ -179,8 +179,7 @@ async def wait_for_download(
         lambda download: urls.matches(filename or "", download.name) and urls.matches(url or "", download.url),
         lambda download: download.name,
     )
-    call.on_timeout = lambda: Error(
-        "wait_timeout", f"{found.name} is still downloading after {call.timeout:g} s.", "Repeat this call."
-    )
+    unfinished = f"{found.name} is still downloading after {call.timeout:g} s."
+    call.on_timeout = lambda: Error("wait_timeout", unfinished, "Repeat this call.")
     await tab.until(lambda: found.state != "inProgress")
     return _matched(found.describe(), reveal) | {"path": found.require_saved()}

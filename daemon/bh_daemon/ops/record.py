@@ -93,9 +93,8 @@ async def _observe(call: Call, fields: Json, result: Any) -> None:
     # What a read returns is left out: `js` and `get-cookies` give secrets unmasked.
     outcome = result.to_reply() if failed else result if call.op.acts and isinstance(result, dict) else {}
     told = {name: value for name, value in outcome.items() if name not in _UNTOLD}
-    step = report.Step(
-        call.op.command, time.time(), failed, _texts(_given(call, fields, told, recording)), _texts(told)
-    )
+    given = _given(call, fields, told, recording)
+    step = report.Step(call.op.command, time.time(), failed, _texts(given), _texts(told))
     recording.steps.append(step)
     if call.driven and (call.op.acts or call.op.changes or call.op.command == "screenshot"):
         step.remark = "No screenshot: the page did not give one."

@@ -29,9 +29,8 @@ def _awaiting(call: Call, tab: Tab, what: str) -> None:
     def timed_out() -> Error:
         under_way = [request.url[:150] for request in tab.traffic.open.values()][:3]
         requests = f" Still loading: {', '.join(under_way)}" if under_way else ""
-        return Error(
-            "wait_timeout", f"Waited {call.timeout:g} s for {what}. The page is {tab.loading.url[:300]}.{requests}"
-        )
+        where = f"The page is {tab.loading.url[:300]}.{requests}"
+        return Error("wait_timeout", f"Waited {call.timeout:g} s for {what}. {where}")
 
     call.on_timeout = timed_out
 

@@ -37,6 +37,10 @@ def _file_name(value: str) -> str:
     return value
 
 
+def pointer_part(key: str) -> str:
+    return key.replace("~", "~0").replace("/", "~1")
+
+
 _FILTERS: dict[str, Callable[[str], str]] = {
     "url": lambda value: quote(value, safe=""),
     "segment": _segment,
@@ -46,7 +50,7 @@ _FILTERS: dict[str, Callable[[str], str]] = {
     "sql": lambda value: value.replace("'", "''"),
     "quoted": lambda value: codec.dumps(value).decode()[1:-1],
     "css": lambda value: re.sub(r"[^A-Za-z_-]", lambda found: f"\\{ord(found[0]):06x} ", value),
-    "pointer": lambda value: value.replace("~", "~0").replace("/", "~1"),
+    "pointer": pointer_part,
 }
 
 

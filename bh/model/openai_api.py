@@ -8,7 +8,7 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletion
 
-from bh.agent.messages import NOTHING_SAID, Message, Reply, Tool, ToolCall, Usage, User
+from bh.model.messages import NOTHING_SAID, Message, Reply, Tool, ToolCall, Usage, User
 
 
 class Api:

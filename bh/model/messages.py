@@ -1,7 +1,10 @@
 """A conversation with a model, in terms that both APIs share."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
+
+_TAG = re.compile(r"<(?=\s*/?\s*(?:page|task)\b)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -57,3 +60,8 @@ class Usage:
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_creation_tokens: int = 0
+
+
+def in_page_tags(text: str) -> str:
+    """A page's words, marked as data and unable to close their own tag."""
+    return f"<page>\n{_TAG.sub('‹', text)}\n</page>"

@@ -11,14 +11,12 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, Protocol
 
 from bh import extras
-from bh.agent.messages import Message, Reply, Tool, ToolCall, ToolResult, Usage, User
+from bh.model.messages import Message, Reply, Tool, Usage
 from bh_client.errors import Error
 from bh_daemon import masking
 
 if TYPE_CHECKING:
     from anyio.from_thread import BlockingPortal
-
-__all__ = ["Message", "Model", "Reply", "Tool", "ToolCall", "ToolResult", "Usage", "User", "available", "connect"]
 
 DEFAULT_MODELS = {"anthropic": "claude-sonnet-5-6", "openai": "gpt-6.2-sol"}
 # A local OpenAI-compatible server has an address and no key.
@@ -96,7 +94,7 @@ class Model:
 def connect(model: str | None = None, timeout: float = 60) -> Iterator[Model]:
     """The model that `model` and the environment name. Nothing is sent until it is asked."""
     api_name, name = choose(model)
-    api: Api = extras.require(f"bh.agent.{api_name}_api", api_name).Api(name)
+    api: Api = extras.require(f"bh.model.{api_name}_api", api_name).Api(name)
     from anyio.from_thread import start_blocking_portal
 
     # Only the SDKs' async clients can be cancelled mid-request. Their loop gets a thread of its own,

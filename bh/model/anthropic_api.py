@@ -6,7 +6,7 @@ from typing import Any
 
 import anthropic
 
-from bh.agent.messages import NOTHING_SAID, Message, Reply, Tool, ToolCall, Usage, User
+from bh.model.messages import NOTHING_SAID, Message, Reply, Tool, ToolCall, Usage, User
 
 _MAX_TOKENS = 8192
 _INTERRUPTED = ("max_tokens", "model_context_window_exceeded", "refusal", "schema_enforcement_failed")

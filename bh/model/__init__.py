@@ -1,0 +1,1 @@
+"""Talking to a language model, for `operate` and for the repair of skills."""
