@@ -17,6 +17,7 @@ from tests.support.cli import Bh
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet")
+PRINT_BUILD_ID = "from bh_client import paths; print(paths.build_id(), end='')"
 FORM = "<title>Form</title><input><button onclick='document.title = this.previousSibling.value'>Save</button>"
 
 
@@ -59,6 +60,7 @@ def test_an_install_runs_the_main_job(origin, chrome, closes_new_tabs, site, tmp
     source, environment = tmp_path / "source", tmp_path / "environment"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".git", ".venv", "node_modules", ".*_cache", "dist"))
     site_packages = install(origin, source, environment)
+    expected = run(sys.executable, "-c", PRINT_BUILD_ID, cwd=source / "client")
     shutil.rmtree(source)
     ours = {path.name for path in site_packages.iterdir() if not path.is_symlink() and path.suffix != ".dist-info"}
     assert ours - {"__pycache__"} == {"bh", "bh_client", "bh_daemon"}
@@ -75,6 +77,7 @@ def test_an_install_runs_the_main_job(origin, chrome, closes_new_tabs, site, tmp
         assert "Save" in bh.text("snapshot") and "page-info" in bh.text("--help")
         assert bh("close-tab") == {"closed": tab} and tab not in chrome.pages()
         assert str(environment) in run("ps", "-ww", "-o", "args=", "-p", str(bh.pid()))
+        assert bh.ask({"meta": "ping"})["build"] == (site_packages / "bh_client/build-id").read_text() == expected
         assert "pip install mcp" in bh.fails("extra_missing", "mcp")["hint"]
 
 

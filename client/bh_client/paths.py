@@ -5,6 +5,7 @@ import os
 from bh_client import __version__
 from bh_client.errors import Error
 
+BUILD_STAMP = "build-id"  # a file that only a wheel has
 _MAX_SOCKET_PATH = 103  # macOS; Linux allows four bytes more
 
 
@@ -56,6 +57,9 @@ def require_own(path: str, found: os.stat_result, kind: int) -> None:
 def build_id() -> str:
     """Tells installs apart by version and file sizes: unlike dates, these agree between two copies."""
     client = os.path.dirname(__file__)
+    if os.access(stamp := f"{client}/{BUILD_STAMP}", os.R_OK):
+        with open(stamp, "rb", buffering=0) as file:
+            return file.read().decode()
     packages = os.path.dirname(client)
     daemon = f"{packages}/bh_daemon"
     if not os.path.isdir(daemon):  # a source checkout

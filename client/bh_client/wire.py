@@ -2,6 +2,7 @@
 
 import _socket
 import os
+import posix
 import stat
 
 from bh_client import codec, paths
@@ -20,6 +21,7 @@ FORWARDED = (
     *("BH_TAB", "BH_CHROME_PATH", "BH_DOMAIN_SKILLS", "BH_HOME", "BH_TMP_DIR", "DISPLAY", "WAYLAND_DISPLAY"),
     *("BU_CDP_WS", "BU_CDP_URL", "BU_CDP_HEADERS", "BU_BROWSER_ID", "BROWSER_USE_API_KEY", "BROWSER_USE_API_URL"),
 )
+_FORWARDED_KEYS = {name.encode(): name for name in FORWARDED}
 _SILENCE = 1.0  # seconds without a reply before we check that the daemon still runs
 _PATIENCE = 10.0
 _STREAMED = (b'{"item":', b'{"progress":')
@@ -157,7 +159,9 @@ class Connection:
         return start(self.name, self._env)
 
     def _encode(self, request: "dict[str, Any]") -> bytes:
-        env = {key: value for key in FORWARDED if (value := self._env.get(key, os.environ.get(key)))}
+        # Asked of the dict behind os.environ, whose own misses would add up to a third of our part in a call.
+        names = [name for key, name in _FORWARDED_KEYS.items() if key in posix.environ or name in self._env]
+        env = {name: value for name in names if (value := self._env.get(name, os.environ.get(name)))}
         try:
             cwd = os.getcwd()
         except OSError:  # deleted: only a relative path needs it, and that is then refused

@@ -90,20 +90,25 @@ class Caller:
         reply = self.line.ask(op, tab=self.name, timeout=timeout, **params)
         self.expect(time.monotonic() - began < timeout + LATE_BY, f"{op} outlived its deadline")
         if "error" not in reply:
-            self.done[deed] += 1
-            self.well_at = faults_over
+            # The input reached the page, but a tab that is closed under it may not live to tell the ledger.
+            closed = op in ("click", "fill_input") and reply["result"].get("closed")
+            self.expect(not closed or self._excused("tab_gone"), f"{op} says that its tab has closed")
+            (self.perhaps_done if closed else self.done)[deed] += 1
+            self.well_at = self.well_at if closed else faults_over
             return reply["result"]
         self.errors[code := reply["code"]] += 1
         self.perhaps_done[deed] += code not in ("stale_ref", "browser_not_found")
-        # Less one, since Chrome may tell the daemon of a fault a moment after it has told us.
-        faults = self.soak.faults[max(self.well_at - 1, 0) :]
-        excused = any(code in EXCUSES[kind] and victim in (None, self.name) for kind, victim in faults)
-        self.expect(excused or code in may_say, f"{op} failed after {faults[-3:]}: {reply}")
+        self.expect(self._excused(code) or code in may_say, f"{op} failed after {self.soak.faults[-3:]}: {reply}")
         if code in ("tab_gone", "tab_crashed"):
             self.page = None
         elif code == "browser_not_found":
             self.soak.browser_is_up.wait()
         raise Failure
+
+    def _excused(self, code):
+        # Less one, since Chrome may tell the daemon of a fault a moment after it has told us.
+        faults = self.soak.faults[max(self.well_at - 1, 0) :]
+        return any(code in EXCUSES[kind] and victim in (None, self.name) for kind, victim in faults)
 
     def expect(self, condition, problem):
         if not condition:

@@ -30,7 +30,8 @@ async def evaluate(session: Session, code: str, context: Json | None = None, *, 
     forms = [f"{{{code}\n}}", f"(async () => {{{code}\n}})()"]
     if code.lstrip().startswith("{"):
         forms.insert(0, f"({code}\n)")
-    options: Json = {"replMode": True, "awaitPromise": True}
+    # The console's mode is slower, and needed only for an `await` outside a function.
+    options: Json = {"replMode": True, "awaitPromise": True} if "await" in code else {}
     options |= {"uniqueContextId": context["uniqueId"]} if context else {}
     handles = []
     try:
