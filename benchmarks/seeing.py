@@ -163,6 +163,11 @@ def compare(
 
     times = medians({tool.name: Case(tool.full_snapshot, partial(is_whole, tool.name)) for tool in tools})
     table.add(f"{page}: full snapshot, time", times, "ms", speed_target)
+    # bh keeps what it made of a large page's distant parts, unless something above them has changed.
+    afresh = Case(
+        bh.full_snapshot, partial(is_whole, "bh"), partial(bh.js, "document.body.toggleAttribute('data-odd')")
+    )
+    table.add(f"{page}: the same with nothing kept", times | medians({"bh": afresh}), "ms")
     sizes = {name: kilobytes(snapshots[name]) if name in snapshots else math.nan for name in times}
     table.add(f"{page}: full snapshot, size", sizes, "KB", at_most(0.5))
     if full := snapshots.get("bh"):

@@ -78,3 +78,13 @@ def test_csv_cells_stay_text_in_a_spreadsheet(bh, visit):
     visit("<table><tr><th>=head" + "".join(f"<tr><td>{cell}" for cell in cells) + "</table>")
     rows = list(csv.reader(io.StringIO(bh.text("table", "table", "--csv"))))
     assert rows == [["'=head"], ["'=1+1"], ["'@SUM(A1)"], ["'+1 555"], ["'-2+3"], ["-4.5"], ['a, "b"\nc']]
+
+
+def test_a_row_that_heads_a_group_is_no_part_of_the_column_names(bh, visit):
+    visit("<table><tr><th>ID<th>Title<tr><th colspan=2>urgent<tr><td>1<td>Jam</table>")
+    assert bh("table", "table") == [{"ID": "urgent", "Title": "urgent"}, {"ID": "1", "Title": "Jam"}]
+
+
+def test_find_gives_no_number_that_could_pass_for_a_ref(bh, visit):
+    visit("<iframe srcdoc=x></iframe>")
+    assert [found["name"] for found in bh("find", "iframe")] == ["[iframe]"]

@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.support.acting import frame
 from tests.support.cli import Bh
 from tests.support.gateway import Gateway
 
@@ -35,9 +36,10 @@ def trips(chrome, closes_new_tabs):
 
 
 def test_the_common_calls_keep_to_their_round_trips(trips, site):
-    url = site.page(FORM)
+    url, framed = site.page(FORM), site.page(FORM + frame(site, "<p>An advert"))
     whole = {"fields": {"#name": "Ada", "#size": "Large", "#terms": True}, "submit": "#send"}
-    for most, operation, fields, answer in [
+    for most, operation, fields, answer, *elsewhere in [
+        (3, "click", {"selector": "#send"}, "Got ,Small", framed),
         (1, "snapshot", {}, "I agree"),
         (3, "click", {"selector": "#send"}, "Got ,Small"),
         (3, "fill_input", {"selector": "#name", "text": "Ada"}, "'value': 'Ada'"),
@@ -46,7 +48,7 @@ def test_the_common_calls_keep_to_their_round_trips(trips, site):
         (11, "fill_form", whole, "Got Ada,Large,on"),
     ]:
         for _ in range(3):  # a stalled machine can add to a count, and never takes from one
-            count, output = trips(url, operation, **fields)
+            count, output = trips(*(elsewhere or [url]), operation, **fields)
             assert answer in output
             if count <= most:
                 break

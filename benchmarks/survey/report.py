@@ -20,9 +20,15 @@ REASONS = {
     "it masks secrets in what it gives": ("console", "response-body"),
     "it decodes the body, and hands it to the caller as JSON": ("http-get",),
     "it writes a private file": ("save-state",),
+    "it first measures the viewport, so that a pixel is a unit of `click`, and writes a private file": ("screenshot",),
+    "it also turns the cache and service workers off, or on again, so that neither answers in a route's place": (
+        "route",
+        "unroute",
+    ),
+    "the bare call is quicker than the trip over the socket, which is added to it": ("emulate",),
     "it waits a frame, and reads the size back": ("set-viewport",),
-    "a selector is sought in every shadow root, which takes a pass over the page (a ref does not), and its target is "
-    "checked for being enabled, still and uncovered": (
+    "a selector is sought in every shadow root and frame, and its target is checked for being enabled, still and "
+    "uncovered": (
         *("click", "hover", "fill-input", "fill-form", "check", "upload-file", "download", "table"),
         "wait-for-element",
     ),
@@ -35,7 +41,7 @@ REASONS = {
         "mouse-move",
     ),
     "it moves through points between, a frame each, as drag libraries need": ("drag",),
-    "it waits for three still frames, to say how far things moved": ("scroll",),
+    "it waits until things have moved, to say how far": ("scroll",),
     "it readies the tab to report requests, dialogs and frames, and to draw in the background": ("new-tab",),
 }
 COLOURS = {"tiny": "#0072b2", "application": "#009e73", "huge": "#d55e00"}

@@ -67,6 +67,7 @@ class Side(ABC):
         proved = not job.proof or self.js(job.proof) is True
         if job.after:
             self.do_untimed(job.after)
+            self.js(TWO_FRAMES)  # or the next call would pay for restyling the page
         return proved
 
     def case(self, job: Job) -> Case:

@@ -14,6 +14,7 @@ _GONE_SIZE = 300  # what went is seldom what the caller needs
 _LINE_LENGTH = 500
 _ROWS = 10
 _REDRAWN = 3
+_FIELD = re.compile(r"\[(textbox|searchbox|combobox)\b")
 
 
 def _out_of_order(positions: list[int]) -> set[int]:
@@ -82,7 +83,7 @@ def difference(earlier: Sight, sight: Sight) -> tuple[dict[int, str], list[str]]
 
 
 def describe(sight: Sight, seats: Seats, signs: dict[int, str], went: list[str]) -> str:
-    """Dialogs and alerts come first. If not all fits, new text and then what is in view is kept."""
+    """Dialogs and alerts come first. If not all fits, new text is kept, then fields, then what is in view."""
     zones, kinds, gaps = sight.zones, sight.kinds, sight.gaps
     budget = Budget(sight, seats, _SIZE - 200 - (_GONE_SIZE if went else 0))
     in_run, late = 0, set()
@@ -102,6 +103,7 @@ def describe(sight: Sight, seats: Seats, signs: dict[int, str], went: list[str])
             urgency(line),
             line in late,
             kinds[line] not in "pdh",
+            not _FIELD.search(sight.lines[line]),
             gaps[line] if gaps else 0,
             line,
         )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from bh_client.errors import Error
 from bh_daemon.browser import scripts
@@ -48,6 +48,13 @@ class Session:
         self.connection.notify(method, params, self.id)
 
 
+class Held(NamedTuple):
+    """The lines of a document's last walk. The page need not send again those that stay the same."""
+
+    serial: int
+    lines: list[str]
+
+
 class Document:
     """Our isolated world in one document. The page knows its nodes by ids that are local to it."""
 
@@ -59,6 +66,7 @@ class Document:
         self.serial = next(_serials)
         self.ref_of_node: dict[int, int] = {}
         self.node_of_ref: dict[int, int] = {}
+        self.held = Held(0, [])
 
     def post(self, name: str, *args: Any, **options: Any) -> Reply:
         """Start one of the functions in the page scripts' `api`. `options` are callFunctionOn's."""

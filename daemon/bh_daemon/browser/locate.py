@@ -72,7 +72,9 @@ class Search:
         elif query["kind"] == "xpath":
             documents = [top]
         alone = len(documents) == 1
-        replies = [(document, document.post("locate", query, want if alone else None)) for document in documents]
+        # Most frames are adverts, so the top document aims at once, which saves a round trip.
+        query = query | {"ifBest": not alone}
+        replies = [(each, each.post("locate", query, want if alone or each is top else None)) for each in documents]
         answers = []
         try:
             give_up = float("inf")

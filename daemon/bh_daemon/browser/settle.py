@@ -7,9 +7,9 @@ import trio
 
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.frames import Document, DocumentGone
-from bh_daemon.browser.sight import Sight, adopt_closed_roots, ask_suspects
+from bh_daemon.browser.sight import Sight, adopt_closed_roots, ask_suspects, look
 from bh_daemon.browser.tab import MARGIN_SECONDS, Tab
-from bh_daemon.cdp.connection import Json, SessionLost
+from bh_daemon.cdp.connection import Json, Reply, SessionLost
 
 BOUND_SECONDS = 3.0
 _PARSE_SECONDS = 5.0
@@ -20,6 +20,7 @@ _TIMER_SECONDS = 1.1
 _LOAD_TIMER_SECONDS = 0.25  # a full page sets long timers as it loads, for its own ends
 _SOCKET_SECONDS = 1.0
 _TICK_SECONDS = 0.25
+_CALM_SECONDS = 0.05  # in which a quiet page is found to be so
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,9 @@ async def arrive(tab: Tab) -> None:
     await tab.until(lambda: not tab.loading.pending)
 
 
-async def settle(tab: Tab, since: Moment, deadline: float, *, look: bool = False) -> Settled:
-    """With `look`, a page with no frames is walked in the same round trip as it is found quiet."""
-    state = _Settling(tab, since, deadline - MARGIN_SECONDS, look)
+async def settle(tab: Tab, since: Moment, deadline: float, *, looks: bool = False) -> Settled:
+    """With `looks`, the page is walked in the same round trip as it is found quiet."""
+    state = _Settling(tab, since, deadline - MARGIN_SECONDS, looks)
     while True:
         with suppress(DocumentGone, SessionLost):
             if await state.round():
@@ -61,8 +62,8 @@ async def settle(tab: Tab, since: Moment, deadline: float, *, look: bool = False
 
 
 class _Settling:
-    def __init__(self, tab: Tab, since: Moment, latest: float, look: bool) -> None:
-        self.tab, self.mark, self.latest, self.look = tab, since.mark, latest, look
+    def __init__(self, tab: Tab, since: Moment, latest: float, looks: bool) -> None:
+        self.tab, self.mark, self.latest, self.looks = tab, since.mark, latest, looks
         self.result = Settled()
         self.document_mark = since.mark
         self.documents = 0
@@ -144,12 +145,18 @@ class _Settling:
             )
         return not timer_due
 
+    async def look_early(self, calm: Reply, gaps: bool) -> Sight | None:
+        """Over a slow link, frames are walked without waiting to hear that the page is quiet, in case it is."""
+        calm.on_done = lambda _: self.tab.stir()
+        heard = await self.tab.until(lambda: calm.result or calm.error, trio.current_time() + _CALM_SECONDS)
+        return None if heard else await look(self.tab, gaps=gaps)
+
     async def calm(self) -> tuple[int, str]:
         """Ask the top frame, and any that the input reached. Gives their timers, and how full the page is."""
         tab, top = self.tab, await self.tab.top()
         now = trio.current_time()
         inner = [document for document in tab.frames.documents() if document is not top]
-        look = self.look and not inner
+        alone = self.looks and not inner
         options = {
             # Between two ticks of an interval timer, a page is not yet quiet.
             "quiet": 1000 * _TICK_SECONDS if now - tab.last_tick < _TICK_SECONDS or tab.last_tick > self.started else 0,
@@ -157,14 +164,16 @@ class _Settling:
             "timersRun": tab.timers_run - self.timers_base if now < self.timers_from + _TIMER_SECONDS else None,
         }
         gaps = bool(self.documents) or tab.loading.moved > self.mark
-        replies = [top.post("settle", options | {"look": {"gaps": gaps} if look else None})]
+        held = top.held
+        replies = [top.post("settle", options | {"look": {"gaps": gaps, "held": held.serial} if alone else None})]
         replies += (
-            [ask_suspects(top)] if look else [each.post("settle", options | {"onlyIfTouched": True}) for each in inner]
+            [ask_suspects(top)] if alone else [each.post("settle", options | {"onlyIfTouched": True}) for each in inner]
         )
         try:
+            early = await self.look_early(replies[0], gaps) if self.looks and inner else None
             reports = {top: await top.value(replies[0])}
             walk = reports[top]["sight"]
-            if look and await adopt_closed_roots(top, replies[1]):
+            if alone and await adopt_closed_roots(top, replies[1]):
                 walk = None
             for document, reply in zip(inner, replies[1:], strict=False):
                 with trio.move_on_at(max(self.bound, now) + MARGIN_SECONDS / 2), suppress(DocumentGone):
@@ -173,11 +182,14 @@ class _Settling:
         finally:
             for reply in replies:
                 reply.abandon()
+        sight = early if all(report["took"] < 1000 * _CALM_SECONDS for report in reports.values()) else None
+        if walk and len(tab.frames.documents()) == 1:
+            sight = Sight.of(top, walk, held)
         busy_in = next((document for document, report in reports.items() if report["busy"]), None)
         self.result = Settled(
             busy=reports[busy_in]["busy"] if busy_in else None,
             busy_in=busy_in,
-            sight=Sight.of(top, walk) if walk and len(tab.frames.documents()) == 1 else None,
+            sight=sight,
             field=next((report["field"] for report in reports.values() if report["field"]), None),
             expects_download=any(report["download"] for report in reports.values()),
         )

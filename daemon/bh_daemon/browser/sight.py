@@ -8,7 +8,7 @@ from typing import Any
 import trio
 
 from bh_daemon.browser import refs
-from bh_daemon.browser.frames import DESCRIBE_NODES, Document, DocumentGone, Frame
+from bh_daemon.browser.frames import DESCRIBE_NODES, Document, DocumentGone, Frame, Held
 from bh_daemon.browser.seats import Seats
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import CdpError, Json, Reply
@@ -36,16 +36,21 @@ class Sight:
     shown: set[str] = field(default_factory=set)  # the lines that the caller has been given
 
     @classmethod
-    def of(cls, document: Document, walk: Json, suffix: str = "") -> "Sight":
+    def of(cls, document: Document, walk: Json, held: Held | None = None, suffix: str = "") -> "Sight":
+        """`held` is what the walk was told that we have."""
         refs.forget(document, walk["dropped"])
         text, focus = walk["text"], walk["focus"]
         if suffix:
             text, focus = (each and refs.NODE.sub(rf" e\1{suffix}]", each) for each in (text, focus))
+        lines = text.split("\n") if text else []
+        if held is not None:
+            lines = held.lines[: walk["head"]] + lines + held.lines[len(held.lines) - walk["tail"] :]
+            document.held = Held(walk["serial"], lines.copy())
         return cls(
             document,
             walk["url"],
             walk["title"],
-            text.split("\n") if walk["kinds"] else [],
+            lines,
             walk["kinds"],
             walk["zones"],
             walk["gaps"],
@@ -166,14 +171,17 @@ async def walk_frames(tab: Tab, root: Document, name: str, args: Any, inner_args
 
 async def look(tab: Tab, *, gaps: bool, within: tuple[Document, int] | None = None) -> Sight:
     root, node = within or (await tab.top(), None)
-    walks = await walk_frames(tab, root, "look", [{"gaps": gaps, "within": node}], [{"gaps": gaps}])
-    sight = Sight.of(root, walks[root])
+    held = root.held
+    walks = await walk_frames(
+        tab, root, "look", [{"gaps": gaps, "within": node, "held": held.serial}], [{"gaps": gaps}]
+    )
+    sight = Sight.of(root, walks[root], held)
     for document in _below(tab, root.frame):
         if (owner := document.frame.owner) is None:
             continue
         line = sight.line_of_frame(str(owner[1]) if owner[0] is root else f"{owner[1]}.{owner[0].serial}")
         if line is not None and document in walks:
-            sight.insert(line, Sight.of(document, walks[document], f".{document.serial}"))
+            sight.insert(line, Sight.of(document, walks[document], suffix=f".{document.serial}"))
         elif line is not None:
             sight.lines[line] += " (this frame does not answer)"
     sight.url = tab.loading.address(sight.url) if root.frame.parent is None else tab.loading.url

@@ -217,7 +217,7 @@ class Action:
     async def conclude(self, wait_for: str | None) -> None:
         call, tab = self.call, self.tab
         if self.settles:
-            self.settled = await settle(tab, self.since, call.deadline, look=True)
+            self.settled = await settle(tab, self.since, call.deadline, looks=True)
         if wait_for is not None:
             give_up = call.give_up_at(_WAIT_SECONDS)
             try:
@@ -225,7 +225,7 @@ class Action:
             except Error as error:
                 raise Error(error.code, f"The {call.op.command} was done. {error.message}", error.hint) from None
             if waited and self.settles:
-                self.settled = await settle(tab, replace(self.since, mark=next_mark()), call.deadline, look=True)
+                self.settled = await settle(tab, replace(self.since, mark=next_mark()), call.deadline, looks=True)
         if self.settles:
             self.effects = await effects.seen(call, tab, self.since.mark, self.settled, self.shows) | self.effects
 

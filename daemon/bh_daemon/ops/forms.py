@@ -119,6 +119,9 @@ async def fill_form(
             await _submit(action, button, entry)
         else:
             action.effects["values"] = held
+            if entry.target.found.get("entry") in ("input", "textarea"):
+                action.begin()
+                entry.target.document.notify("commit", entry.target.node)
     return action.effects
 
 

@@ -140,6 +140,14 @@ function insertMarkup(html) {
   }
 }
 
+/** A field tells of its change only when the focus leaves it. @param {number} id */
+api.commit = (id) => {
+  const el = nodeOf(id);
+  if (focusedElement() !== el) return;
+  el.blur();
+  if (focusedElement() === document.body) el.focus({ preventScroll: true });
+};
+
 api.readAfterBlur = async (/** @type {number} */ id) => {
   nodeOf(id).blur();
   await nextFrame();

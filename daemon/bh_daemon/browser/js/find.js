@@ -16,7 +16,7 @@ function search({ controls, lines }, sought, limit) {
   }
   lines.texts.forEach((marked, line) => {
     if (found.length > 50 * limit || covered.has(line) || !holds(marked.toLowerCase())) return;
-    const text = marked.replace(/\[\w+ (?:hint=)?"((?:[^"\\]|\\.)*)".*? e\d+\]/g, "$1").replace(/^#+ /, "");
+    const text = marked.replace(/\[\w+ (?:hint=)?"((?:[^"\\]|\\.)*)".*? e\d+\]/g, "$1").replace(/ e\d+\]/g, "]").replace(/^#+ /, "");
     const anchor = lines.anchors[line];
     const start = anchor.nodeType === 1 ? anchor : parentOf(anchor);
     const kind = lines.kinds[line];

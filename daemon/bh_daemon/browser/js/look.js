@@ -18,11 +18,12 @@ let lookToCome = null;
 function walkPage(start) {
   hostsInNames.clear();
   const walk = new Walk(start ?? document.documentElement, start ? null : keptParts);
+  // Those in kept parts are not met again, so they wait here until they have been asked about.
+  possibleHosts = (keptParts ? possibleHosts : []).concat(walk.hosts, [...hostsInNames]);
   if (!start) {
     keptParts?.end();
     [knownRoots, keptParts] = [walk.roots, walk.elements > LARGE_PAGE_ELEMENTS ? new Parts(walk) : null];
   }
-  possibleHosts = walk.hosts.concat([...hostsInNames]);
   return walk;
 }
 
@@ -78,8 +79,22 @@ function gapsOf({ anchors, zones }) {
   return gaps;
 }
 
-/** @param {{within?: number, gaps?: boolean}} options */
-function look({ within, gaps }) {
+/** The lines that were last sent. @type {{serial: number, texts: string[]}} */
+let sent = { serial: 0, texts: [] };
+
+/** If the daemon has the last lines, only those between what is the same at each end. @param {string[]} texts @param {number | undefined} held their serial */
+function newLines(texts, held) {
+  const old = held === sent.serial ? sent.texts : [];
+  const most = Math.min(old.length, texts.length);
+  let [head, tail] = [0, 0];
+  while (head < most && old[head] === texts[head]) head++;
+  while (head + tail < most && old.at(-1 - tail) === texts.at(-1 - tail)) tail++;
+  sent = { serial: sent.serial + 1, texts };
+  return { serial: sent.serial, head, tail, text: texts.slice(head, texts.length - tail).join("\n") };
+}
+
+/** @param {{within?: number, gaps?: boolean, held?: number}} options */
+function look({ within, gaps, held }) {
   const dropped = sweep();
   const walk = walkPage(within ? nodeOf(within) : null);
   const { texts, kinds, zones } = walk.lines;
@@ -87,7 +102,7 @@ function look({ within, gaps }) {
   return {
     url: location.href,
     title: cut(tidy(document.title), 300),
-    text: texts.join("\n"),
+    ...newLines(texts, held),
     kinds,
     zones,
     gaps: gaps ? gapsOf(walk.lines) : null,

@@ -204,6 +204,14 @@ function precedingWords(el, others) {
   return "";
 }
 
+/** For a field with no name: the words just before it or, in a form laid out by a table, in the cell before. @param {El} el */
+function captionOf(el) {
+  const cell = /** @type {El | null} */ (el.closest("td, dd"));
+  const before = cell && all(cell, EDITABLE).length === 1 ? /** @type {El | null} */ (cell.previousElementSibling) : null;
+  const previous = el.previousSibling?.textContent?.trim() ? el.previousSibling : el.previousElementSibling;
+  return squeeze([previous, before].find((node) => node?.textContent?.trim() && !(node instanceof Element && all(node, EDITABLE).length))?.textContent ?? "");
+}
+
 /** Where a control stands that has no namesake to be told from. @param {El} el */
 function placeOf(el) {
   const part = closest(parentOf(el), (up) => is(up, "tr, [role=row], fieldset, details, dialog, [role=dialog], form, article, section, nav"));

@@ -75,7 +75,13 @@ function childrenOf(el) {
 }
 
 /** @param {ParentNode} root @param {string} css */
-const all = (root, css) => /** @type {El[]} */ ([...Object.getPrototypeOf(root).querySelectorAll.call(root, css)]);
+function all(root, css) {
+  const found = Object.getPrototypeOf(root).querySelectorAll.call(root, css);
+  /** @type {El[]} */
+  const list = new Array(found.length);
+  for (let index = 0; index < list.length; index++) list[index] = found[index]; // a spread is far slower
+  return list;
+}
 
 /** @param {Element | null | undefined} el @param {string} css */
 const is = (el, css) => el != null && Element.prototype.matches.call(el, css);

@@ -4,26 +4,25 @@
 // for its size and its rendered text, which Chrome gives many times faster than we can ask each element for its style.
 
 /**
- * @typedef {{elements: number, unsettled: number, lines: number, controls: number, headings: number, hosts: number}} Extent
+ * @typedef {{elements: number, unsettled: number, lines: number, controls: number, headings: number}} Extent
  * @typedef {{el: El, setting: string, from: Extent, to: Extent, kept: Part | null | undefined}} Span `setting` is what it inherits
  */
 
 /** Smaller ones cost more to check than to walk. One change in a larger one would cost a long walk. @param {number} elements */
-const isPartSize = (elements) => elements >= 8 && elements <= 1500;
+const isPartSize = (elements) => elements >= 8 && elements <= 6000;
 
 /** How far a walk has got. @param {Walk} walk @returns {Extent} */
-const extentOf = ({ elements, unsettled, lines, controls, headings, hosts }) => ({
+const extentOf = ({ elements, unsettled, lines, controls, headings }) => ({
   elements,
   unsettled,
   lines: lines.texts.length,
   controls: controls.length,
   headings: headings.length,
-  hosts: hosts.length,
 });
 
 class Part {
   /** @param {Walk} walk @param {Span} span @param {DOMRect} box */
-  constructor({ lines, controls, headings, hosts }, { el, setting, from, to }, box) {
+  constructor({ lines, controls, headings }, { el, setting, from, to }, box) {
     this.setting = setting;
     this.box = box;
     this.text = el.innerText;
@@ -32,7 +31,6 @@ class Part {
     this.lines = lines.slice(from.lines, to.lines);
     this.controls = controls.slice(from.controls, to.controls);
     this.headings = headings.slice(from.headings, to.headings);
-    this.hosts = hosts.slice(from.hosts, to.hosts);
   }
 
   /** @param {Walk} walk */
@@ -44,7 +42,6 @@ class Part {
     walk.lines.append(this.lines);
     walk.controls.push(...this.controls);
     walk.headings.push(...this.headings);
-    walk.hosts.push(...this.hosts);
   }
 }
 

@@ -1,7 +1,7 @@
 // Finding elements by each kind of selector.
 
 /**
- * @typedef {{kind: string, value: any, name?: string, context?: string, exact?: boolean, acting?: boolean, orGroup?: boolean}} Query
+ * @typedef {{kind: string, value: any, name?: string, context?: string, exact?: boolean, acting?: boolean, orGroup?: boolean, ifBest?: boolean}} Query
  * @typedef {[El, number][]} Ranked An exact match ranks 0, and outranks a looser one.
  */
 
@@ -38,6 +38,9 @@ function byCss(roots, css) {
 /** @param {Root[]} roots @param {Query} query @returns {Ranked} */
 function byText(roots, { value, exact }) {
   const wanted = essence(value);
+  // Making a large page's text plain, at each level, takes far longer than a search of it.
+  const start = new RegExp([...wanted].slice(0, 40).map((letter) => `\\u{${letter.codePointAt(0)?.toString(16)}}`).join(`(?:${UNSPOKEN.source})?`), "iu");
+  const holds = (/** @type {string} */ text) => start.test(text) && (wanted.length <= 40 || essence(text).includes(wanted));
   /** @type {Map<El, number>} */
   const ranks = new Map();
   /** @param {El} el @param {number} rank */
@@ -46,7 +49,7 @@ function byText(roots, { value, exact }) {
   const descend = (parent) => {
     let inChild = false;
     for (let el = parent.firstElementChild; el; el = el.nextElementSibling) {
-      if (!el.textContent.toLowerCase().replace(UNSPOKEN, "").includes(wanted)) continue;
+      if (!holds(el.textContent)) continue;
       inChild = true;
       if (SILENT_TAGS.has(el.localName) || el.localName === "textarea" || descend(el)) continue;
       const rank = rankOf(el.textContent, value, exact);
@@ -78,11 +81,19 @@ function byLabel(roots, { value, exact }) {
     const field = FIELD_ROLES.has(role) || CHECKABLE_ROLES.has(role) || el.type === "file";
     const group = isGroup(el, role);
     const names = [field || group ? nameOf(el, role) : givenName(el), ...labelsOf(el).map((label) => contentOf(label).name)];
+    /** @type {number[]} */
     const ranks = names.map((name) => rankOf(name, value, exact)).filter((rank) => rank >= 0);
+    if (field && !names[0] && rankOf(captionOf(el), value, true) >= 0) ranks.push(2);
     const best = Math.min(...ranks);
     const rank = CONTROL_ROLES.has(role) ? best : group && best < LOOSE ? 2 : best + 4;
     return ranks.length ? [/** @type {[El, number]} */ ([el, rank])] : [];
   });
+}
+
+/** CSS for all that could have a role. @param {string} role */
+function possibleHolders(role) {
+  const tags = role === "link" ? ["a", "area"] : [...TAG_ROLES].flatMap(([tag, implied]) => (implied === role ? [tag] : []));
+  return [...tags, "[role], [contenteditable], input, select", DRAWN_EDITORS].join(", ");
 }
 
 /** @param {Root[]} roots @param {Query} query @returns {Ranked} */
@@ -91,7 +102,7 @@ function byRole(roots, { value, name, context }) {
   const holders =
     value === "clickable"
       ? walkPage().controls.flatMap(({ el, role }) => (role === value ? [el] : []))
-      : byCss(roots, "*").filter((el) => roleOf(el) === value || (either && el.localName === "select"));
+      : byCss(roots, possibleHolders(value)).filter((el) => roleOf(el) === value || (either && el.localName === "select"));
   /** @type {Ranked} */
   const ranked = holders.map((el) => [el, name === undefined ? 0 : rankOf(nameOf(el, value), name, true)]);
   const named = ranked.filter(([, rank]) => rank >= 0);
@@ -173,7 +184,7 @@ api.checkSelector = (/** @type {Query} */ query) => {
   }
 };
 
-/** With `want`, a lone match is also made ready for input. @param {Query} query @param {Want | null} want */
+/** With `want`, a lone match is also made ready for input; with `ifBest`, only if no frame's could outrank it. @param {Query} query @param {Want | null} want */
 api.locate = async (query, want) => {
   let matched;
   try {
@@ -182,6 +193,7 @@ api.locate = async (query, want) => {
     return badSelector(query, problem);
   }
   const { found, rank, visible } = matched;
+  if (query.ifBest && !(visible && rank === 0)) want = null;
   const answer = { count: found.length, rank: found.length ? rank : null, loose: query.kind === "text" && rank === LOOSE, visible, node: found.length ? idOf(found[0]) : null };
   if (found.length > 1 && query.orGroup && is(found[0], CHECKABLES)) {
     const members = new Set(membersOf(found[0]));

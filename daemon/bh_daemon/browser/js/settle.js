@@ -101,12 +101,14 @@ function fullness() {
 /** @param {{quiet: number, limit: number, timersRun: number | null, look: object | null, onlyIfTouched: boolean}} options */
 async function settle(options) {
   if (options.onlyIfTouched && !before.touched) return null;
+  const start = performance.now();
   const busy = await calm(options.quiet, options.limit);
   const timers = timersSet() - before.timers;
   // A look is wasted while a timer may be about to change the page.
   const worthLooking = options.look && (options.timersRun === null || timers <= options.timersRun);
   return {
     busy,
+    took: performance.now() - start,
     timers,
     download: before.download,
     fullness: fullness(),

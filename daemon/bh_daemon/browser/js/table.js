@@ -31,7 +31,9 @@ api.table = (/** @type {number} */ id) => {
     /** @type {El[]} */
     const cells = row.cells ? [...row.cells] : all(row, "[role$=cell], [role$=header]");
     const heads = cells.every((cell) => (cell.localName === "th" ? cell.scope !== "row" : roleOf(cell) === "columnheader") || !cell.textContent.trim());
-    if (headRows === y && (row.parentElement?.localName === "thead" || (heads && row.textContent.trim() && !table.tHead))) headRows++;
+    // One cell under the names of the columns heads a group of rows.
+    const namesColumns = heads && row.textContent.trim() && !table.tHead && (y === 0 || cells.length > 1);
+    if (headRows === y && (row.parentElement?.localName === "thead" || namesColumns)) headRows++;
     let x = 0;
     for (const cell of cells.filter((each) => getComputedStyle(each).display !== "none")) {
       while (grid[y][x] !== undefined) x++;

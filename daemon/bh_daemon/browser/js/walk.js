@@ -2,6 +2,7 @@
 
 /** @typedef {{el: El, role: string, name: string, line: number}} Control */
 
+/** Any other element has only the role and name that its tag implies. */
 const MARKED =
   "[role], [tabindex], [contenteditable], [onclick], [onmousedown], [draggable=true], [aria-label], [aria-labelledby], " +
   `[aria-expanded], [aria-current], [aria-disabled], [aria-modal], [popover], [aria-live], [aria-describedby], ${DRAWN_EDITORS}`;
@@ -33,8 +34,6 @@ class Walk {
   unsettled = 0;
   /** @type {Parts | null} */
   #parts;
-  /** Found by one query a root, which is far quicker than asking each element. @type {Set<Element>} */
-  #marked = new Set();
   /** @type {Map<unknown, boolean>} */
   #alertClasses = new Map();
   /** @type {Set<Element | null>} */
@@ -44,6 +43,10 @@ class Walk {
   /** @type {Clip} */
   #clip = "";
   #cells = 0;
+  /** Their options follow the row's line. @type {El[]} */
+  #selectsInRow = [];
+  /** @type {Set<string>} */
+  #listedInRows = new Set();
   #hasMain = false;
   /** @type {Set<Element | null>} */
   #descriptions = new Set();
@@ -62,11 +65,9 @@ class Walk {
   /** @param {Root} root */
   #enter(root) {
     this.roots.push(root);
-    for (const el of root.querySelectorAll(MARKED)) {
-      this.#marked.add(el);
-      if (el.ariaRowIndex) this.#rowHolders.add(el.parentElement);
-      const describers = DESCRIBED_TAGS.has(el.localName) ? el.getAttribute("aria-describedby") : null;
-      for (const id of describers?.split(" ") ?? []) this.#descriptions.add(root.getElementById?.(id));
+    for (const row of all(root, "[aria-rowindex]")) this.#rowHolders.add(row.parentElement);
+    for (const field of all(root, "[aria-describedby]").filter((el) => DESCRIBED_TAGS.has(el.localName))) {
+      for (const id of String(field.getAttribute("aria-describedby")).split(" ")) this.#descriptions.add(root.getElementById?.(id));
     }
   }
 
@@ -121,7 +122,7 @@ class Walk {
   /** @param {El} el @param {string} tag @param {CSSStyleDeclaration} style @param {string} display @param {boolean} block @param {Presence} presence @param {boolean} inPointer */
   #element(el, tag, style, display, block, { shown, usable }, inPointer) {
     const lines = this.lines;
-    const marked = this.#marked.has(el);
+    const marked = is(el, MARKED);
     let role = marked ? roleOf(el) : impliedRole(el, tag);
     let pointer = inPointer;
     if (!CONTROL_ROLES.has(role) && tag !== "body" && tag !== "html" && tag !== "label") {
@@ -233,19 +234,27 @@ class Walk {
     if (opens) {
       lines.end();
       this.#children(el, tag, style, shown, false);
-    } else if (tag === "select" && !lines.joining) {
+    } else if (listed) {
       lines.end();
-      /** @type {El[]} */
-      const options = [...el.options].filter((option) => !option.hidden);
-      if (listed) {
-        for (const option of options) {
-          this.#mark(option, "option", squeeze(option.label), (option.selected ? " selected" : "") + (option.disabled ? " disabled" : ""));
-          lines.end();
-        }
-      } else if (options.length) {
-        lines.push(`  ${options.length} options: ${tidy(options.map((option) => option.label).join(" | "))}`, "l", el);
+      for (const option of optionsOf(el)) {
+        this.#mark(option, "option", squeeze(option.label), (option.selected ? " selected" : "") + (option.disabled ? " disabled" : ""));
+        lines.end();
       }
+    } else if (tag === "select" && lines.joining) {
+      // A column of selects has its options given once.
+      const key = `${el.length} ${el.options[el.length - 1]?.label}`;
+      if (!this.#listedInRows.has(key)) this.#selectsInRow.push(el);
+      this.#listedInRows.add(key);
+    } else if (tag === "select") {
+      lines.end();
+      this.#listOptions(el);
     }
+  }
+
+  /** @param {El} select */
+  #listOptions(select) {
+    const labels = optionsOf(select).map((option) => option.label);
+    if (labels.length) this.lines.push(`  ${labels.length} options: ${tidy(labels.join(" | "))}`, "l", select);
   }
 
   /** @param {El} el @param {string} tag @param {string} role @param {CSSStyleDeclaration} style @param {boolean} shown @param {boolean} pointer */
@@ -282,10 +291,16 @@ class Walk {
     if (!joined) return;
     lines.joining--;
     this.#cells = 0;
-    if (role === "row") return lines.end("r");
-    const [level, line] = [Number(el.getAttribute("aria-level") ?? tag[1]) || 2, lines.texts.length];
-    lines.end("h", `${"#".repeat(Math.min(Math.max(level, 1), 6))} `);
-    if (lines.texts.length > line) this.headings.push({ line, el });
+    if (role === "row") lines.end("r");
+    else this.#endHeading(el, tag);
+    for (const select of this.#selectsInRow.splice(0)) this.#listOptions(select);
+  }
+
+  /** @param {El} el @param {string} tag */
+  #endHeading(el, tag) {
+    const [level, line] = [Number(el.getAttribute("aria-level") ?? tag[1]) || 2, this.lines.texts.length];
+    this.lines.end("h", `${"#".repeat(Math.min(Math.max(level, 1), 6))} `);
+    if (this.lines.texts.length > line) this.headings.push({ line, el });
   }
 
   /** A frame's lines are put in after its own, which therefore cannot be part of a row. @param {El} el */
@@ -313,6 +328,9 @@ class Walk {
     return essence(name).includes(essence(contentOf(label).seen));
   }
 }
+
+/** @param {El} select @returns {El[]} */
+const optionsOf = (select) => [...select.options].filter((option) => !option.hidden);
 
 /** A virtual grid reuses its rows, and draws them in another order than they stand in. @param {El[]} rows */
 const inRowOrder = (rows) =>
