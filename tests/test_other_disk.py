@@ -58,7 +58,10 @@ def test_uploads_send_their_bytes(far, site):
     far("upload-file", "#many", "same.txt")
     far("upload-file", "text=Attach", "./data.csv")
     far.fails("invalid_argument", "upload-file", "#many", "missing.txt")
-    assert "cannot see this disk" in far.fails("invalid_argument", "upload-file", "#many", ".")["error"]
+    (far.cwd / "folder/inner").mkdir(parents=True, exist_ok=True)
+    (far.cwd / "folder/inner/data.csv").write_text("a,b")
+    (far.cwd / "folder/new.txt").touch()  # to the browser, a file that it lacks is just as empty and as new
+    assert "cannot see this disk" in far.fails("invalid_argument", "upload-file", "#many", "folder")["error"]
     types = ["image/png", "text/plain", "text/plain", "text/csv"]
     assert far("js", "Promise.all(got)") == [
         [name, type, hashlib.sha256(data).hexdigest()] for (name, data), type in zip(files.items(), types, strict=True)

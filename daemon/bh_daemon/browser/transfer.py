@@ -15,12 +15,19 @@ _CHUNK_BYTES = 512 << 10  # some gateways refuse a message of over 1 MiB
 _CHUNKS_IN_FLIGHT = 16
 
 
+def _sample_of(folder: Path) -> Path | None:
+    """Not an empty one if there is a choice: to a browser, a file that it lacks looks empty and new."""
+    empty = None
+    for file in filter(Path.is_file, folder.rglob("*")):
+        if file.stat().st_size:
+            return file
+        empty = file
+    return empty
+
+
 async def can_read(document: Document, paths: Sequence[Path]) -> bool:
     """Whether the browser finds the same files as we do. Given a path that it lacks, a page gets an empty file."""
-    samples = [
-        next((file for file in path.rglob("*") if file.is_file()), None) if path.is_dir() else path for path in paths
-    ]
-    files = [file for file in samples if file]
+    files = [file for path in paths if (file := _sample_of(path) if path.is_dir() else path)]
     handle = await document.finish(document.post("spareFileInput", returnByValue=False))
     spare = {"objectId": handle["objectId"]}
     await document.session.post("DOM.setFileInputFiles", spare | {"files": list(map(str, files))})
