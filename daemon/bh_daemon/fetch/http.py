@@ -193,9 +193,8 @@ class Http:
     def _failure(self, exc: Exception, url: httpx2.URL) -> Error:
         causes: list[BaseException] = [exc]
         for cause in causes:
-            inner = (
-                cause.exceptions if isinstance(cause, BaseExceptionGroup) else [cause.__cause__ or cause.__context__]
-            )
+            behind = cause.__cause__ or cause.__context__
+            inner = cause.exceptions if isinstance(cause, BaseExceptionGroup) else [behind]
             causes += [each for each in inner if each and each not in causes]
         proxied = " through the proxy" if self._proxy_for(url) else ""
         said = next(filter(None, map(_reason, reversed(causes))), str(exc))

@@ -91,9 +91,8 @@ class Job:
             self.warnings.append(f"It is {reply.mime_type or 'a file'}, not text: see `body_file`.")
         if reply.body_lost:
             self.warnings.append("The browser has not kept the body: get it with `--render none`.")
-        if ("body" in order.want or not reply.is_text) and not (
-            reply.file or reply.body_lost or order.method == "HEAD"
-        ):
+        body_in_hand = not (reply.file or reply.body_lost or order.method == "HEAD")
+        if body_in_hand and ("body" in order.want or not reply.is_text):
             artifacts.save("body", suffix_of(reply), reply.body)
         if read.kind == digest.BOT_WALL:
             result["page_kind"] = read.kind

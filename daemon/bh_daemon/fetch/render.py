@@ -39,9 +39,8 @@ async def render(job: Job, stage: Stage, seats: Seats) -> bool:
             since = Moment.now(tab)
             with job.phase("navigate"):
                 url = job.reply.url if job.reply and not job.order.repeatable else str(job.url.copy_with(userinfo=b""))
-                if (
-                    "#" in url and url.partition("#")[0] == tab.loading.url.partition("#")[0]
-                ):  # or it might only scroll the page that is there
+                would_only_scroll = "#" in url and url.partition("#")[0] == tab.loading.url.partition("#")[0]
+                if would_only_scroll:
                     await navigate(tab, "about:blank")
                 try:
                     is_download = await navigate(tab, url)

@@ -91,9 +91,8 @@ class Run:
 
 
 def _private_browser(daemon: Daemon) -> PrivateBrowser:
-    private = PrivateBrowser(
-        daemon.nursery, folders.scratch(os.environ, "profiles") / f"{file_stem(daemon.name)}.fetch"
-    )
+    profile = folders.scratch(os.environ, "profiles") / f"{file_stem(daemon.name)}.fetch"
+    private = PrivateBrowser(daemon.nursery, profile)
     daemon.on_exit.append(private.end)
     return private
 
@@ -131,9 +130,8 @@ async def users_tabs(call: Call, order: Order, logged_in: bool, in_tab: bool) ->
     context: str | None = info["browserContextId"] if seats.is_isolated(info) else None
     jar: list[Json] = []
     if logged_in:
-        jar = (await browser.connection.post("Storage.getCookies", {"browserContextId": context} if context else {}))[
-            "cookies"
-        ]
+        which = {"browserContextId": context} if context else {}
+        jar = (await browser.connection.post("Storage.getCookies", which))["cookies"]
         order.usual_agent = browser.version["userAgent"]  # some sites tie a session to it
     call.let_go()  # trouble with the tab is one URL's failure, not the call's
     return Tabs(call.daemon.link.connect, seats, tab or context), jar
