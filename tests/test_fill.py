@@ -295,9 +295,15 @@ def test_any_text_is_typed_as_it_is(client, show):
 
 def test_a_form_laid_out_by_a_table_is_filled_by_its_captions_and_tells_of_its_last_field(client, show):
     view = show("""<table><tr><th>Priority<td><select name=a><option>low<option>high</select>
-        <tr><th>Title:<td><input name=b></table>Count <input name=c onchange="total.textContent = 3 * value"><p id=total>""")
+        <tr><th>Title:<td><input name=b></table>
+        Count <input name=c onchange="total.textContent = 3 * value"><p id=total>""")
     assert "\n  2 options: low | high\n" in view
     effects = client.fill_form({"label=Priority": "high", "label=Title": "Jam", "label=Count": "4"})
     assert "+ 12" in effects["changes"]
     assert client.js("[...document.querySelectorAll('[name]')].map(field => field.value)") == ["high", "Jam", "4"]
     assert client.js("document.activeElement.name") == "c"
+
+
+def test_a_shortcut_of_the_browser_is_not_passed_off_as_done(client, show):
+    show("<p>Page")
+    assert "`bh reload`" in client.press_key("F5")["note"]

@@ -16,6 +16,11 @@ from websockets.sync.client import connect
 
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 AS_ROOT = ["--no-sandbox"] if os.geteuid() == 0 else []
+# The address bar's own pages cost a browser more than the rest of its start.
+HEADLESS = [
+    "--headless",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI",
+]
 QUIET = [
     "--no-first-run",
     "--disable-background-networking",
@@ -67,7 +72,7 @@ class Chrome:
         folder.mkdir(parents=True, exist_ok=True)
         flags = ("--remote-debugging-port=0", f"--user-data-dir={self.profile}", *flags)
         env = os.environ | {"HOME": str(folder)} | ({"DISPLAY": display} if display else {})
-        self.process = start_chromium([*flags, *([] if display else ["--headless"]), url], env, wrapper)
+        self.process = start_chromium([*flags, *([] if display else HEADLESS), url], env, wrapper)
         wait_until(lambda: port_file.exists() and len(port_file.read_text().split()) == 2, 60)
         port, path = port_file.read_text().split()
         self.url, self.websocket = f"http://127.0.0.1:{port}", f"ws://127.0.0.1:{port}{path}"

@@ -9,14 +9,14 @@ import trio
 
 from bh_client.errors import Error
 from bh_daemon import masking
-from bh_daemon.browser import mouse, printing, refs, scripts, selectors
+from bh_daemon.browser import printing, refs, scripts, selectors
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.frames import Document, DocumentGone, Session
 from bh_daemon.browser.locate import FIND_SECONDS, Search, Target
 from bh_daemon.browser.settle import Moment, Settled, settle
 from bh_daemon.browser.sight import look
 from bh_daemon.browser.tab import Tab
-from bh_daemon.cdp.connection import Json, SessionLost, gather
+from bh_daemon.cdp.connection import Json
 from bh_daemon.ops import effects, site_notes
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import family
@@ -25,7 +25,6 @@ operation = family("Acting", page=True, acts=True, agent=True, timeout=30)
 
 _WAIT_SECONDS = 15
 _STALL_SECONDS = 3
-_REPORT_SECONDS = 0.5  # the page's word on a press can trail the browser's
 
 
 class Action:
@@ -44,8 +43,8 @@ class Action:
         self.stalled = False
         self._popup_watch: trio.CancelScope | None = None
         self._began = False
-        self._evaded: Error | None = None
-        self._press: str | None = None  # what js/guard.js last said of a press
+        self.evaded: Error | None = None
+        self.press: str | None = None  # what js/guard.js last said of a press
 
     def begin(self, *, last: bool = True) -> None:
         """Call just before sending input. `last` is False if more must follow for the action to be whole."""
@@ -83,7 +82,7 @@ class Action:
         search = self.search(sought) if isinstance(sought, str) else sought
         want = {"enabled": True, "point": True, "first": not self._began} | want
         self.call.on_timeout = lambda: (
-            search.obstacle or self._evaded or Error("element_not_found", f"{search.selector!r} was not found in time.")
+            search.obstacle or self.evaded or Error("element_not_found", f"{search.selector!r} was not found in time.")
         )
         target = await search.until_found(self.find_by, want)
         self.call.on_timeout = None
@@ -99,75 +98,11 @@ class Action:
     def name(self, target: Target) -> str:
         return refs.render(self.seats, target.about["mark"], target.document)
 
-    async def approach(
-        self, sought: str | Search, *, last: bool = True, aimed: Target | None = None, **want: Any
-    ) -> Target:
-        """Make ready for a press on the element. If it is in a frame, see first that the pointer gets there.
-
-        The browser routes input to frames by the last picture drawn, which may be older than the layout.
-        `aimed` is the target, if it has just been found and guarded.
-        """
-        give_up = self.find_by
-        while True:
-            target, aimed = aimed or await self.target(sought, guard=True, **want), None
-            if target.document.frame.parent is None:
-                self.begin(last=last)
-                return target
-            self.begin(last=False)
-            await mouse.move(self.tab, target.point)
-            with suppress(DocumentGone):
-                if await target.document.call("pointerArrived"):
-                    self.begin(last=last)
-                    return target
-            self._give_up_by(give_up, target)
-            want["careful"] = True
-
-    async def click(self, sought: str | Search, *how: Any, last: bool = True, **want: Any) -> Target:
-        """`how` is as for `mouse.click`. A press that would have missed is kept from the page, and made again."""
-        give_up = self.find_by
-        while True:
-            target = await self.approach(sought, last=last, **want)
-            self._press = None
-            try:
-                await mouse.click(self.tab, target.point, *how)
-            except SessionLost:
-                if self.call.on_gone is None:
-                    raise
-            if await self._landed(target):
-                return target
-            self.complete = False
-            self._give_up_by(give_up, target)
-            want |= {"careful": True, "aimed": None}
-
-    async def press(self, target: Target) -> None:
-        """Put the button down on what `approach` gave, and hold it."""
-        self._press = None
-        await gather([mouse.move(self.tab, target.point), mouse.press(self.tab)])
-        if not await self._landed(target, "pressed"):
-            self._give_up_by(0, target)
-
-    async def _landed(self, target: Target, enough: str = "landed") -> bool:
-        """False if the press was kept from the page. One that went astray unseen is never made again."""
-        if not target.found["guarded"]:
-            return True
-        await self.tab.until(lambda: self._press in (enough, "landed", "missed"), trio.current_time() + _REPORT_SECONDS)
-        with suppress(DocumentGone):
-            # The page may have stopped the events before our listeners had them.
-            if self._press is None and not await target.document.call("isHovered") and self._press is None:
-                problem = f"The press did not reach {self.name(target)}: something came over it."
-                raise Error("element_obscured", problem, "It may have hit that instead: look before repeating.")
-        return self._press != "missed"
-
-    def _give_up_by(self, deadline: float, target: Target) -> None:
-        self._evaded = Error("element_obscured", f"{self.name(target)} moves or is covered whenever the pointer comes.")
-        if trio.current_time() > deadline:
-            raise self._evaded
-
     def listen(self, session: Session, method: str, params: Json) -> None:
         if method == "Runtime.bindingCalled" and params["name"] == scripts.BINDING:
             if params["payload"] in ("pressed", "landed", "missed"):
-                self._press = params["payload"]
-                if self._press == "landed" and self.complete:  # its window may close before Chrome confirms it
+                self.press = params["payload"]
+                if self.press == "landed" and self.complete:  # its window may close before Chrome confirms it
                     self.call.on_gone = self.scope.cancel
             elif params["payload"] == "print" and (browser := self.call.daemon.link.browser):
                 self.effects["note"] = "The page asked to print: `bh print-pdf` saves it."

@@ -6,6 +6,7 @@ from bh_client.errors import Error
 from bh_daemon.browser import keyboard, mouse
 from bh_daemon.browser.locate import Target
 from bh_daemon.cdp.connection import Json
+from bh_daemon.ops import pressing
 from bh_daemon.ops.action import Action
 from bh_daemon.ops.entry import Entry
 
@@ -21,12 +22,11 @@ async def check(action: Action, target: Target, checked: bool, *, last: bool = T
     if target.about["checked"] != checked:
         if target.about["role"] == "radio" and not checked:
             raise Error("invalid_argument", "A radio button cannot be unchecked.", "Check another of its group.")
-        await action.click(action.again(target), last=last, aimed=target if target.found.get("toggles") else None)
-        if (
-            target.about["checked"] == "mixed"
-            and (await target.call("readField", False) or {}).get("checked") != checked
-        ):
-            await action.click(action.again(target), last=last)
+        aimed = target if target.found.get("toggles") else None
+        await pressing.click(action, action.again(target), last=last, aimed=aimed)
+        was_mixed = target.about["checked"] == "mixed"
+        if was_mixed and (await target.call("readField", False) or {}).get("checked") != checked:
+            await pressing.click(action, action.again(target), last=last)
     else:
         action.begin(last=last)
     return Entry(action, target, lambda state: state["checked"] == checked, checked)
@@ -66,7 +66,7 @@ async def _from_group(action: Action, target: Target, options: list[str], *, las
     plan = await target.call("planGroup", options)
     for index in plan["clicks"]:
         member = action.again(target, await target.call("member", index))
-        await action.click(member, last=last and index == plan["clicks"][-1])
+        await pressing.click(action, member, last=last and index == plan["clicks"][-1])
     action.begin(last=last)
     return Entry(action, target, lambda state: state["chosen"] == sorted(set(plan["indexes"])), ", ".join(options))
 
@@ -83,11 +83,11 @@ async def _from_dropdown(action: Action, box: Target, options: list[str], *, las
         picked.append(found := await _reveal(action, box, option, first["held"]))
         if not found["kept"]:
             only = len(options) == 1 and not found["chosen"]
-            await action.click(action.again(box, found["node"]), last=last and only)
+            await pressing.click(action, action.again(box, found["node"]), last=last and only)
     names = [each["name"] for each in picked]
     for unwanted in [name for name in picked[0]["chosen"] if name not in names]:
         if (found := await _reveal(action, box, unwanted, first["held"]))["kept"]:
-            await action.click(action.again(box, found["node"]), last=False)
+            await pressing.click(action, action.again(box, found["node"]), last=False)
     action.begin(last=last)
     box.document.notify("expectOptions", box.node, names, [each["node"] for each in picked], first["held"])
     return Entry(action, box, lambda state: state["took"], ", ".join(names))
@@ -102,7 +102,7 @@ async def _reveal(action: Action, box: Target, option: str, held: str) -> Json:
 
     found = await look()
     if opened := not found["open"]:
-        await action.click(action.again(box, found["box"]), last=False, field=True)
+        await pressing.click(action, action.again(box, found["box"]), last=False, field=True)
     give_up, asked, typed = action.find_by, trio.current_time(), False
     offered = found
     while not (found := await look())["node"]:

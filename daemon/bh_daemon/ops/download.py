@@ -17,6 +17,7 @@ from bh_daemon.browser.loading import network_error
 from bh_daemon.browser.locate import Target
 from bh_daemon.cdp.connection import CdpError, Json
 from bh_daemon.headers import lowered
+from bh_daemon.ops import pressing
 from bh_daemon.ops.action import Action, acting, operation
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Text, family
@@ -59,7 +60,7 @@ class _Taking:
                 return await self.save_resource(url, resource)
             else:
                 await self.hold_documents()
-                await self.action.click(self.action.again(self.target), last=False, inThisTab=True)
+                await pressing.click(self.action, self.action.again(self.target), last=False, inThisTab=True)
             return await self.whichever_comes()
         finally:
             for session in self.sessions.values():

@@ -9,6 +9,7 @@ from bh_daemon.browser.locate import Target
 from bh_daemon.browser.mouse import Point
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json, gather
+from bh_daemon.ops import pressing
 from bh_daemon.ops.action import Action, acting, operation
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Text
@@ -39,7 +40,7 @@ async def _drop(action: Action, goal: Target) -> None:
 
 async def _carry_over(action: Action, picked: Target, goal: Target) -> None:
     tab, (x, y) = action.tab, picked.point
-    await action.press(picked)
+    await pressing.press(action, picked)
     for nudge in _NUDGES:
         if tab.carried is None:
             await mouse.move(tab, (x + nudge, y + nudge / 2))
@@ -71,7 +72,7 @@ async def drag(call: Call, source: Text, target: Text, *, settle: bool = True, w
         goal = await action.target(target, enabled=False, point=False)
         if goal.found["visible"]:
             await action.target(action.again(goal), enabled=False)
-        picked = await action.approach(action.again(picked), last=False)
+        picked = await pressing.approach(action, action.again(picked), last=False)
         with mouse.catching_drags(tab):
             try:
                 await _carry_over(action, picked, goal)

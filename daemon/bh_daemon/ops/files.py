@@ -10,6 +10,7 @@ from bh_daemon import folders
 from bh_daemon.browser import transfer
 from bh_daemon.browser.frames import Document
 from bh_daemon.cdp.connection import Json
+from bh_daemon.ops import pressing
 from bh_daemon.ops.action import Action, acting, operation
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Text
@@ -39,7 +40,7 @@ async def upload_file(
             document, node = target.document, await target.document.backend_node(target.node)
             multiple = target.about["multiple"]
         else:
-            await action.click(action.again(target), last=False)
+            await pressing.click(action, action.again(target), last=False)
             await action.tab.until(lambda: action.chooser, action.find_by)
             if action.chooser is None or "backendNodeId" not in action.chooser[1]:
                 problem = f"{action.name(target)} was clicked, but opened no file chooser."

@@ -8,7 +8,7 @@ from bh_client.errors import Error
 from bh_daemon.browser import keyboard, selectors
 from bh_daemon.browser.settle import settle as settle_page
 from bh_daemon.cdp.connection import Json
-from bh_daemon.ops import choices
+from bh_daemon.ops import choices, pressing
 from bh_daemon.ops.action import Action, acting, operation
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.entry import Entry
@@ -138,9 +138,9 @@ async def _keeping(entry: Entry) -> Entry:
 
 async def _submit(action: Action, button: str | None, last: Entry) -> None:
     if button:
-        await action.click(button)
+        await pressing.click(action, button)
     elif node := await last.target.call("submitButton"):
-        await action.click(action.search("[type=submit]", (last.target.document, node)))
+        await pressing.click(action, action.search("[type=submit]", (last.target.document, node)))
     elif last.target.found.get("entry") != "input":  # Enter would add a line, or open a list
         problem = "The fields are filled, but their form has no submit button."
         raise Error("element_not_found", problem, "Click the control that sends it.")

@@ -13,6 +13,7 @@ from bh_daemon.browser.frames import DocumentGone
 from bh_daemon.browser.mouse import Button, Point
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json, gather
+from bh_daemon.ops import pressing
 from bh_daemon.ops.action import Action, acting, operation
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Modifiers, Text
@@ -65,7 +66,7 @@ async def click(
     point = point_given(call, selector, x, y, required=True)
     async with acting(call, settle, wait_for) as action:
         if point is None:
-            await action.click(selector or "", button, clicks, modifiers)
+            await pressing.click(action, selector or "", button, clicks, modifiers)
         else:
             await begin_at(action, point)
             await mouse.click(action.tab, point, button, clicks, modifiers)
@@ -95,7 +96,7 @@ async def hover(
     point = point_given(call, selector, x, y, required=True)
     async with acting(call, settle, wait_for) as action:
         if point is None:
-            point = (await action.approach(selector or "", enabled=False)).point
+            point = (await pressing.approach(action, selector or "", enabled=False)).point
         else:
             await begin_at(action, point)
         await mouse.move(action.tab, point, modifiers)

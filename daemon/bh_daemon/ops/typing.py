@@ -8,6 +8,13 @@ from bh_daemon.ops.action import Action, acting, operation
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Modifiers, Text
 
+_BROWSER_SHORTCUTS = {("F5", 0): "reload", ("ArrowLeft", keyboard.ALT): "back", ("ArrowRight", keyboard.ALT): "forward"}
+_BROWSER_SHORTCUTS |= {
+    (key, held): command
+    for key, command in {"r": "reload", "t": "new-tab", "w": "close-tab", "l": "goto", "f": "find"}.items()
+    for held in (keyboard.CONTROL, keyboard.META)
+}
+
 
 async def _begin_in(action: Action, selector: str | None, *, last: bool) -> Target | None:
     """Gives what has the focus."""
@@ -64,4 +71,7 @@ async def press_key(
     async with acting(call, settle, wait_for) as action:
         await _begin_in(action, selector, last=True)
         await gather(keyboard.post_chord(action.tab.session, *chord))
+    command = _BROWSER_SHORTCUTS.get((chord[0].key, chord[1]))
+    if command and not (action.effects["navigated"] or "changes" in action.effects):
+        action.effects["note"] = f"Only the page got the key, and not the browser: use `bh {command}`."
     return action.effects

@@ -128,45 +128,6 @@ function describeCover(cover, el) {
   return modal && !isInside(el, modal) ? describe(modal) : `${describe(cover)}, since it is clipped, inert or takes no pointer events`;
 }
 
-/** What a recorded step needs to find the element again. @param {El} el */
-function about(el) {
-  const role = roleOf(el);
-  const name = nameOf(el, role || "clickable");
-  return {
-    role: role || "generic",
-    name: cut(name, 300),
-    context: contextAmongNamesakes(el, role, name),
-    css: cssPath(el),
-    secret: isSecret(el),
-    control: kindOfControl(el, role),
-    checked: checkedState(el),
-    multiple: el.multiple === true,
-    mark: describe(el),
-  };
-}
-
-/** How its value is set. @param {El} el @param {string} role */
-function kindOfControl(el, role) {
-  if (el.localName === "select") return "select";
-  if (el.localName === "input" && el.type === "file") return "file";
-  if (checkedState(el) !== null) return "checkable";
-  if (isGroup(el, role)) return "group";
-  return (role === "combobox" || role === "listbox") && whyNotEditable(el) ? "dropdown" : "other";
-}
-
-/** @param {El} el @param {string} role @param {string} name */
-function contextAmongNamesakes(el, role, name) {
-  const root = /** @type {Root} */ (el.getRootNode());
-  if (!CONTROL_ROLES.has(role)) return "";
-  const alike = root === document ? document.getElementsByTagName(el.localName) : all(root, CSS.escape(el.localName));
-  if (alike[2000]) return "";
-  const text = el.textContent;
-  const namesakes = /** @type {El[]} */ ([...alike]).filter(
-    (other) => other !== el && other.textContent === text && roleOf(other) === role && surfaceOf(other) && nameOf(other, role) === name,
-  );
-  return namesakes.length ? contextsOf([el, ...namesakes])[0] : "";
-}
-
 /** Gives `wait`, the state that is in the way, or else what the action needs. @param {El} found @param {Want} want */
 async function aim(found, want) {
   const el = want.field ? fieldFor(found) : found;
@@ -213,48 +174,3 @@ function hasMoved(el, before) {
   const now = el.getBoundingClientRect();
   return Math.hypot(now.left + now.right - before.left - before.right, now.top + now.bottom - before.top - before.bottom) > 2;
 }
-
-/** How an element and its ancestors are turned, flipped and scaled. @param {El} el */
-function distortionOf(el) {
-  let total = new DOMMatrix();
-  for (let /** @type {El | null} */ at = el; at; at = parentOf(at)) {
-    const { rotate, scale, transform } = getComputedStyle(at);
-    const steps = [/^\S+deg$/.test(rotate) && `rotate(${rotate})`, scale !== "none" && `scale(${scale.split(" ").slice(0, 2)})`, transform !== "none" && transform];
-    total = new DOMMatrix(steps.filter(Boolean).join(" ")).multiply(total);
-  }
-  return total;
-}
-
-/** How a point in a frame maps to this document. @param {El} frame */
-function frameMatrix(frame) {
-  const [box, style, { a, b, c, d }] = [frame.getBoundingClientRect(), getComputedStyle(frame), distortionOf(frame)];
-  const [width, height] = [frame.offsetWidth, frame.offsetHeight];
-  const zoom = box.width / (Math.abs(a) * width + Math.abs(c) * height) || 1;
-  // Short of perspective, the frame's centre is that of its bounding box.
-  return new DOMMatrix([a * zoom, b * zoom, c * zoom, d * zoom, box.left + box.width / 2, box.top + box.height / 2]).translate(
-    frame.clientLeft + parseFloat(style.paddingLeft) - width / 2,
-    frame.clientTop + parseFloat(style.paddingTop) - height / 2,
-  );
-}
-
-api.frameTransform = (/** @type {number} */ id) => {
-  const { a, b, e, f } = frameMatrix(nodeOf(id));
-  return { x: e, y: f, scale: Math.hypot(a, b) };
-};
-
-/** Carry a point out of a frame, checking that nothing here covers it. @param {number} id @param {number} innerX @param {number} innerY @param {boolean} scrolled */
-api.outOfFrame = async (id, innerX, innerY, scrolled) => {
-  const frame = nodeOf(id);
-  if (scrolled) {
-    // The scroll reaches us from another process, and input is routed by the last frame drawn.
-    await nextFrame();
-    await nextFrame();
-    await nextFrame();
-  }
-  if (!frame?.isConnected || !isVisible(frame)) return { wait: "hidden" };
-  if (isSliding(frame)) return { wait: "moving" };
-  const { x, y } = frameMatrix(frame).transformPoint({ x: innerX, y: innerY });
-  const hit = elementAt(x, y);
-  if (hit === frame) return forInput(x, y);
-  return hit ? { wait: "covered", cover: describeCover(hit, frame) } : { wait: "outside" };
-};
