@@ -43,6 +43,16 @@ def test_no_documentation_page_with_text_of_its_own_would_be_rendered():
     assert len(found) > 400 and {name for name, kind in found.items() if kind} == set()
 
 
+def test_a_part_that_is_still_loading_is_rendered_but_not_talk_of_one(fetcher, site):
+    waiting = ["<div id=part><b>Loading prices…</b></div>", "<div id=part aria-busy=true></div>"]
+    static = "<h2>Loading</h2><pre>Loading...</pre><p>It says <i>Loading...</i></p><p id=part hidden>Loading...</p>"
+    urls = [site.page(f"<p>{PROSE}</p>{part}<script>part.innerText = 'Lamp'</script>") for part in (*waiting, static)]
+    found = [
+        (line["trace"].get("escalation_reason"), line["content"]) for line in lines_of(fetcher.run("fetch", *urls))
+    ]
+    assert found[:2] == [("empty_html_shell", f"{PROSE.strip()}\n\nLamp")] * 2 and found[2][0] is None
+
+
 def test_each_reason_to_turn_to_the_browser_is_named(fetcher, site):
     def only_for_browsers(path, **refusal):
         def handler(request):

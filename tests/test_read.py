@@ -18,6 +18,12 @@ ARTICLE = f"""<title>Guide</title><header><a href=/>Home</a></header><nav><a hre
 -\x20
 print("```")</code></pre>
 <table><tr><th>Port<th>Fare<tr><td>North|South<td>3</table>
+<table>
+  <tr> <td colspan=2>
+    <b>By</b>
+    <i>sea</i>  only
+  </td> </tr>
+</table><table><tr><th>Bus<tr><td>3</table>
 <div><button></button></div><ul><li><svg></svg><li><svg></svg></ul>
 <details><summary>More</summary>Dogs go free.</details><p hidden>Unseen</p><ol start=3><li>Board</ol>
 <input type=password value=canary><input autocomplete=cc-number value=canary>
@@ -32,6 +38,7 @@ def test_markdown_keeps_the_article_and_is_the_same_by_each_path(bh, site):
         '````python\nif a < b:\n    __init__(x)\n\n\n- \nprint("```")\n````',
         "| Port | Fare |\n| --- | --- |\n| North\\|South | 3 |",
         "| 3 |\n\nMore\n\nDogs go free.",
+        '<tbody><tr><td colspan="2"><b>By</b> <i>sea</i> only</td></tr></tbody>',
         "3. Board",
     ):
         assert part in content

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from turbohtml import Document
+from turbohtml import Document, Element, Text
 
 from bh_daemon.fetch import markdown
 
@@ -27,6 +27,12 @@ _WALL_WORDS = re.compile(
 _WALL_PARTS = (
     "#challenge-form, #challenge-running, #cf-challenge-running, .cf-browser-verification, #px-captcha, "
     '[src*="captcha-delivery.com"], iframe[src*="_Incapsula_Resource"]'
+)
+_PLACEHOLDER = r"Loading(?: \w+){0,3} ?(?:\.\.\.|…|&hellip;|&#8230;)\s*"
+_PLACEHOLDER_IN_MARKUP, _PLACEHOLDER_TEXT = re.compile(f"{_PLACEHOLDER}<"), re.compile(rf"\s*{_PLACEHOLDER}")
+_BLOCK = "div, p, li, dd, td, section, article, main, body"
+_NO_PLACEHOLDER = (
+    "pre, code, samp, kbd, blockquote, button, select, textarea, nav, aside, header, footer, .sr-only, .visually-hidden"
 )
 
 
@@ -55,6 +61,8 @@ def digest(html: str, url: str, want: frozenset[str], whole: bool, reveal: bool)
         reading.kind = EMPTY_SHELL if scripted else None
         if (refresh := page.meta_refresh(url)) and refresh[1] != url:
             reading.refreshes_to = refresh[1]
+    elif scripted and _awaits_content(html, body):
+        reading.kind = EMPTY_SHELL
     if "text" in want:
         reading.text = markdown.printable(body.to_text())
     if "content" in want:
@@ -66,3 +74,13 @@ def _is_wall(page: Document, title: str, words: str) -> bool:
     form_with_captcha = page.select_one("input[type=password], input[type=email], textarea:not([name*=response])")
     says_so = _WALL_WORDS.search(words) and not form_with_captcha
     return bool(says_so or _WALL_TITLE.match(title) or page.select_one(_WALL_PARTS))
+
+
+def _awaits_content(html: str, body: Element) -> bool:
+    """Whether a part of it is marked busy, or says only "Loading…". The markup is quicker to search than the tree."""
+    parts: list[Element | Text] = [*body.select("[aria-busy=true i]")] if "aria-busy" in html else []
+    if _PLACEHOLDER_IN_MARKUP.search(html):
+        texts = [node for node in body.descendants if isinstance(node, Text) and _PLACEHOLDER_TEXT.fullmatch(node.data)]
+        blocks = {text.closest(_BLOCK): text for text in texts}
+        parts += [text for block, text in blocks.items() if block and _PLACEHOLDER_TEXT.fullmatch(block.text)]
+    return any(not part.closest(_NO_PLACEHOLDER) for part in parts)

@@ -99,7 +99,7 @@ class Job:
             self.warnings.append(_WALL_WARNING)
         elif read.kind and not self.rendered and reply.status < 400:
             result["page_kind"] = read.kind
-            self.warnings.append("The page has scripts and little text: it may need a browser to show its content.")
+            self.warnings.append("The page seems to load its content by script, and may need a browser to show it.")
         if read.refreshes_to and not self.rendered:
             self.warnings.append(f"The page refreshes to {shown(read.refreshes_to)}")
         return result | artifacts.files | {"warnings": self.warnings, "trace": self.trace()}

@@ -33,6 +33,8 @@ _ABOVE_ALL = "h1, dialog, [role=dialog], [role=alertdialog], [role=alert]"
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight)-(?!default|none)([\w+#]+)")
 _MAY_HOLD_SECRET = re.compile("[=@%]|eyJ")
 _CODE_OR_GAP = re.compile(r"^[ >\d.-]*(```+)[\w+#]*\n.*?(?:^[ >]*\1$|\Z)|\n(?: *(?:- +)?\n)+", re.MULTILINE | re.DOTALL)
+_WHITESPACE = re.compile(r"[ \t\r\n\f]+")
+_TABLE_PARTS = ("table", "thead", "tbody", "tfoot", "colgroup", "tr", "td", "th")
 _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -164,6 +166,21 @@ def _tidy_links(body: Element, url: str, reveal: bool) -> None:
     body.rewrite_links(absolute)
 
 
+def _make_bare(table: Element) -> None:
+    table.strip_tags("span")
+    table.normalize()
+    for part in [table, *table.select("*")]:
+        for name in set(part.attrs) - {"rowspan", "colspan", "href", "src", "alt"}:
+            del part.attrs[name]
+        for text in () if part.closest("pre") else part.children:
+            if isinstance(text, Text):
+                words = _WHITESPACE.sub(" ", text.data)
+                if part.tag in _TABLE_PARTS:
+                    words = words if text.previous_sibling and part.tag in ("td", "th") else words.lstrip(" ")
+                    words = words if text.next_sibling else words.rstrip(" ")
+                text.data = words
+
+
 def _tidy_blocks(body: Element) -> None:
     for table in body.select("table"):
         laid_out = table.select_one("table, pre, h1, h2, h3") and not table.select_one(":scope > * > tr > th")
@@ -172,10 +189,7 @@ def _tidy_blocks(body: Element) -> None:
                 part.tag = "div"
             continue
         if table.select_one("[rowspan], [colspan]"):  # pipes cannot span, so it stays HTML: bare HTML
-            table.strip_tags("span")
-            for part in [table, *table.select("*")]:
-                for name in set(part.attrs) - {"rowspan", "colspan", "href", "src", "alt"}:
-                    del part.attrs[name]
+            _make_bare(table)
         if caption := table.select_one(":scope > caption"):
             caption.tag = "p"
             table.insert_before(caption)
