@@ -413,7 +413,7 @@ class Methods:
         With BH_DOMAIN_SKILLS=1, a navigation's `notes` names those that match the page.
 
         action: `new` starts one in BH_HOME, unless there is one, and gives its path. `check` looks for pixels, narration and secrets, and exits with 1 if it finds any.
-        site: A note's name, a host or a URL; to `show` and `check`, also a file. Default: for `new` and `show`, the current page's host; else all.
+        site: A note's name, a host or a URL; to `show` and `check`, also a file. Default: for `new` and `show`, the current page's host, with its port on loopback; else all.
         """
 
     def observe(self, *, max_nodes: int = 500, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:
@@ -743,13 +743,14 @@ class Methods:
         all: Copy those of every domain that is not excluded.
         """
 
-    def table(self, selector: str, *, csv: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> Any:
+    def table(self, selector: str, *, csv: bool = False, skip_spanning: bool = False, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> Any:
         r"""Give every row of a table or an ARIA grid, as objects keyed by column.
 
         A cell that spans rows or columns is repeated in each.
 
         selector: A ref (e12), CSS, text=Save, label=Email, role=button[name="Save"] or xpath=...
         csv: Print CSV instead. A cell that a spreadsheet would take for a formula gets a leading apostrophe.
+        skip_spanning: Leave out each row that is one spanning cell, such as a group's heading or a pager.
         """
 
     def type_text(self, text: str, *, selector: str | None = None, settle: bool = True, wait_for: str | None = None, daemon_name: str | None = None, timeout: float | None = None, tab: str | None = None) -> dict[str, Any]:

@@ -4,6 +4,7 @@
 """
 
 import json
+import math
 from pathlib import Path
 
 from bh.help import families
@@ -32,11 +33,12 @@ def row(op: Operation, field: Field) -> str:
 def entry(op: Operation) -> str:
     table = ["|field|type|default|meaning|", "|-|-|-|-|", *(row(op, field) for field in op.own_fields.values())]
     usage = f"bh {op.command} {argv.usage(op)}".rstrip()
+    timeout = "no default timeout" if math.isinf(op.timeout) else f"default timeout: {op.timeout:g} s"
     parts = [
         f"### {op.command}",
         op.doc.summary,
         op.doc.prose,
-        f"`{usage}`" + ("" if "timeout" in op.own_fields else f" (default timeout: {op.timeout:g} s)"),
+        f"`{usage}`" + ("" if "timeout" in op.own_fields else f" ({timeout})"),
         "\n".join(table) if op.own_fields else "",
         "\n".join(["```sh", *op.doc.examples, "```"]),
     ]

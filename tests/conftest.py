@@ -127,8 +127,9 @@ def operate(client, monkeypatch):
 
 
 @pytest.fixture
-def own_home(bh, tmp_path):
-    """`bh` starts with no saved skills and no model."""
+def own_home(bh, chrome, tmp_path):
+    """`bh` starts with no saved skills, no model, and no login left by an earlier site on the same port."""
+    chrome.cdp("Storage.clearCookies")
     bh.env = bh.having(BH_HOME=str(tmp_path / "home"), **NO_MODEL).env
 
 

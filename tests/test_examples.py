@@ -25,7 +25,8 @@ PAGES = [
 
 
 @pytest.mark.parametrize("page", [str(page.relative_to(ROOT)) for page in PAGES if script_of(page)])
-def test_a_pages_examples_do_what_they_say(page, reader, site):
+def test_a_pages_examples_do_what_they_say(page, reader, chrome, site):
+    chrome.cdp("Storage.clearCookies")  # an earlier site's login would keep a skill from being public
     shop.stock(site)
     reader("new-tab", site.url, "--no-settle")
     host = r"(?<![\w@.])example\.com"

@@ -71,9 +71,10 @@ def test_new_starts_a_note_for_the_current_site_and_never_replaces_one(writer, s
     writer("goto", page)
     made = writer("notes", "new")
     assert made["created"] and writer("goto", page)["notes"] == [made["path"]]
-    assert writer("notes", "check", "localhost")["ok"]
+    assert writer("notes", "check", page)["ok"]
+    writer.fails("invalid_argument", "notes", "show", "localhost:1")
     Path(made["path"]).write_text("Mine")
-    assert writer("notes", "new", "HTTP://localhost/a") == made | {"created": False}
+    assert writer("notes", "new", page.replace("http", "HTTP")) == made | {"created": False}
     assert writer.text("notes", "show") == "Mine\n"
     for site_name in ("..", "../../x y", "a b"):
         writer.fails("invalid_argument", "notes", "new", site_name)

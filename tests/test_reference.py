@@ -16,6 +16,7 @@ OPERATIONS = every_operation()
 
 def test_the_reference_is_current():
     assert reference.PAGE.read_text("utf-8") == reference.render(), "Run .venv/bin/python scripts/reference.py"
+    assert "inf s" not in reference.render()
 
 
 @pytest.mark.parametrize("command", sorted(OPERATIONS))

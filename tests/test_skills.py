@@ -4,6 +4,7 @@ import json
 import threading
 from functools import partial
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
 from websockets.sync.server import serve
@@ -53,7 +54,9 @@ def impatient(saved, step=-1):
 def test_a_list_in_plain_html_is_read_as_rows_and_the_tab_is_closed(client, chrome, library):
     search(client, library.url + "/search", "river")  # looking around, which is no part of the task
     search(client, library.url + "/shelf", "river")
+    client.read()  # has the expected words, but not as rows
     tabs = chrome.pages().keys()
+    failure("skill_not_saved", client.save_skill, "books/shelf", params={"name": "river"}, expect=[{"word": "Songs"}])
     saved = client.save_skill("books/shelf", params={"name": "river"}, expect=[{"title": "River Songs", "year": 1990}])
     assert saved["strategy"] == "ui" and "/search" not in str(saved["steps"])
     assert client.call("books/shelf", name="café") == [{"title": "Café #9", "year": "1995"}]
@@ -245,7 +248,38 @@ def test_a_run_that_began_at_the_login_page_asks_for_no_password_while_logged_in
     assert client.call("books/loans", query="café") == ["Café #9"]
     library.log_out()
     failure("login_required", client.call, "books/loans", query="café")
+    assert (
+        "refused the login" in failure("login_required", client.call, "books/loans", query="x", password="no1").message
+    )
     assert client.call("books/loans", query="café", password=PASSWORD) == ["Café #9"]
+
+
+def test_a_login_that_shares_its_page_with_the_task_and_a_form_that_was_refused_once(bh, client, site):
+    login = "<form method=post><input type=password name=p aria-label=Password><button>Log in</button></form>"
+    report = "<form method=post><input type=file name=f><input name=t title=Title><button>Send</button></form>"
+
+    def tracker(request):
+        if request.body.startswith(b"p="):
+            known = dict(parse_qsl(request.body.decode()))["p"] == PASSWORD
+            cookie = {"Set-Cookie": "in=1"} if known else {}
+            request.reply("", status=302, headers={"Location": "?said=" + ("Welcome" if known else "Nein")} | cookie)
+        elif request.body and not request.body.endswith(b"t="):
+            request.reply("", status=302, headers={"Location": "?said=Sent"})
+        else:
+            form = report if "in=1" in request.headers.get("Cookie", "") else login
+            request.reply(f"<p>{request.path.partition('=')[2]}</p>{form}")
+
+    (bh.cwd / "log.txt").touch()
+    client.goto(url := site.route("/bugs", tracker))
+    client.fill_form({"input": PASSWORD}, submit=True)
+    for title in ("", "Jam"):
+        client.upload_file("[name=f]", ["log.txt"])
+        client.fill_form({"[name=t]": title}, submit=True)
+    steps = [step.split(" ", 1)[1] for step in client.save_skill("bugs/new", params={"file": "./log.txt"})["steps"]]
+    assert steps[0] == f"goto {url}"
+    assert steps[3].endswith('" {{file}}') and steps[4:] == ['fill-form textbox "Title" Jam', 'click button "Send"']
+    client.clear_cookies("127.0.0.1")
+    assert "Nein" in failure("login_required", client.call, "bugs/new", file="log.txt", password="other1").message
 
 
 def test_a_message_on_a_websocket_is_a_change_and_is_not_sent_again(client, site):
@@ -319,14 +353,15 @@ def test_a_file_argument_is_the_callers_own_path(bh, client, site, monkeypatch):
 
 def test_the_table_of_the_main_content_is_the_result_and_one_expected_row_gives_its_shape(client, site):
     def stock(request):
-        rows = f"<tr><th>Item<th>Shelf<tr><td>{request.path.partition('=')[2]}<td>top"
+        rows = f"<tr><th>Item<th>Shelf<tr><td>{request.path.partition('=')[2]}<td>top<tr><td>x<td>x"
+        rows += "<tr><th colspan=2>Page 1 of 1"
         request.reply(f"<nav><table><tr><th>Menu<tr><td>Home</table></nav><main><table>{rows}</table></main>")
 
     client.goto(site.route("/stock", stock) + "?item=lamp")
     client.save_skill("shop/all", params={"item": "lamp"})
-    assert client.call("shop/all", item="rug") == [{"Item": "rug", "Shelf": "top"}]
+    assert client.call("shop/all", item="rug") == [{"Item": "rug", "Shelf": "top"}, {"Item": "x", "Shelf": "x"}]
     client.save_skill("shop/some", params={"item": "lamp"}, expect={"what": "lamp", "where": "top"})
-    assert client.call("shop/some", item="rug") == [{"what": "rug", "where": "top"}]
+    assert client.call("shop/some", item="rug") == [{"what": "rug", "where": "top"}, {"what": "x", "where": "x"}]
 
 
 def test_an_argument_picks_an_item_that_alone_in_its_list_has_a_role(client, editor):

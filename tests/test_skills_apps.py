@@ -89,7 +89,7 @@ def test_listing_files_in_jupyterlab_uses_its_api_behind_the_login(desk):
 
         cookies = [cookie["value"] for cookie in desk.chrome.cdp("Storage.getCookies")["cookies"]]
         desk.chrome.cdp("Storage.clearCookies")
-        assert "--password" in bh.fails("login_required", "jupyter/ls", "--folder", "raw data/2024")["hint"]
+        assert '"password"' in bh.fails("login_required", "jupyter/ls", "--folder", "raw data/2024")["hint"]
         assert bh("jupyter/ls", folder="raw data/2024", password=app.password) == ["may.csv"]
     assert cookies and not [secret for secret in (app.password, *cookies) if secret in on_disk(bh)]
 

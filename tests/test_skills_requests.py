@@ -1,10 +1,12 @@
 """Skills that are one of the page's own requests: finding it, sending it as the page would, and when it will not do."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 from tests.support.library import PASSWORD, SESSION, TOKEN, titles
+from tests.support.site import Site
 from tests.support.skills import failure, on_disk, search
 
 pytestmark = pytest.mark.usefixtures("own_home")
@@ -38,6 +40,18 @@ def test_with_no_expected_data_the_list_that_the_page_shows_is_taken(client, lib
     search(client, library.url + "/search", "river")
     assert client.save_skill("books/search", params={"query": "river"})["strategy"] == "public"
     assert [book["title"] for book in client.call("books/search", query="stone")] == titles("stone")
+
+
+def test_a_cookie_that_may_be_a_login_to_this_very_site_keeps_a_skill_from_being_public(client, site, library):
+    def strategy_with(cookie, setter=site):
+        client.clear_cookies("127.0.0.1")
+        client.goto(setter.add("/set", "Set", headers={"Set-Cookie": cookie}), tab=f"setter-{site.url[-4:]}")
+        return client.save_skill("books/search", params={"query": "river"}, expect=RIVERS)["strategy"]
+
+    search(client, library.url + "/search", "river")
+    with closing(Site()) as neighbour:
+        assert strategy_with("csrftoken=1") == strategy_with("sid=1; HttpOnly", neighbour) == "public"
+    assert strategy_with("PHPSESSID=1") == strategy_with("u=1; HttpOnly") == "cookie"
 
 
 def test_data_that_is_nowhere_is_refused_and_the_old_skill_stays(client, library):
@@ -121,7 +135,7 @@ def test_from_a_shell_a_plain_request_imports_no_more_than_any_command_and_the_r
     assert json.loads(done.stdout) == titles("stone") and "bh.cli" in done.stderr and "msgspec" not in done.stderr
     bh.fails("invalid_argument", "books/mine", "--query", "stone", "--timeout", 0)
     library.log_out()
-    assert "--password" in bh.fails("login_required", "books/mine", query="stone")["hint"]
+    assert 'stdin, with {"password"' in bh.fails("login_required", "books/mine", query="stone")["hint"]
     assert bh("books/mine", query="café", password=PASSWORD) == ["Café #9"]
     library.site.hang("/api/loans")
     bh.fails("navigation_timeout", "books/mine", "--query", "stone", "--timeout", 1)

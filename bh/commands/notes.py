@@ -47,15 +47,17 @@ def notes(caller: Caller, action: Literal["list", "show", "new", "check"] = "lis
     action: `new` starts one in BH_HOME, unless there is one, and gives its path. `check` looks for pixels,
         narration and secrets, and exits with 1 if it finds any.
     site: A note's name, a host or a URL; to `show` and `check`, also a file. Default: for `new` and `show`, the
-        current page's host; else all.
+        current page's host, with its port on loopback; else all.
 
     $ bh notes new shop.example.com
     """
     if site is None and action in ("new", "show"):
         with Client(caller.daemon_name, tab=caller.tab) as client:
-            site = urlsplit(client.current_tab()["url"]).hostname
-        if not site:
+            page = urlsplit(client.current_tab()["url"])
+        if not (site := page.hostname):
             raise Error("invalid_argument", "The current page is on no site.", "Name one: `bh notes new example.com`.")
+        if page.port and (action == "show" or urls.is_loopback(site)):  # there, each port is another application
+            site = f"{site}:{page.port}"
     if action == "new":
         return _start(str(site))
     found = _named(site) if site else store.every_note(os.environ)

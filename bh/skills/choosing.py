@@ -11,7 +11,7 @@ from bh_client.errors import Error
 from bh_daemon import urls
 from bh_daemon.skills.answers import LOGIN_WORDS, page_of
 
-_FILLS = ("fill-input", "fill-form", "type-text", "select-option", "check")
+_FILLS = ("fill-input", "fill-form", "type-text", "select-option", "check", "upload-file")
 
 
 def tidy(journal: Journal) -> None:
@@ -165,12 +165,14 @@ def _without_retries(entries: list[Entry]) -> list[Entry]:
         return page_of(entry.url) == page_of(entry.page) and (entry.complains or sent_twice)
 
     def typed_over(index: int, entry: Entry) -> bool:
-        if entry.op not in ("fill-input", "fill-form") or any(one.writes for one in entry.exchanges):
+        if entry.op not in ("fill-input", "fill-form", "upload-file") or any(one.writes for one in entry.exchanges):
             return False
         for later in entries[index + 1 :]:
             if later.op not in _FILLS:
                 return False
             replaces = later.op in ("fill-input", "fill-form") and later.fields.get("clear_first", True)
+            if entry.op == "upload-file":  # a page may add other files to those that it has
+                replaces = later.fields.get("files") == entry.fields["files"]
             if replaces and _key(later) == _key(entry):
                 return True
         return False

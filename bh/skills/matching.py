@@ -54,7 +54,9 @@ def score(wanted: Any, data: Any) -> float:
 
 
 def missing(wanted: Any, result: Any) -> list[str]:
-    """The wanted values that a result lacks. Text holds whatever it contains."""
+    """The wanted values that a result lacks. Text holds whatever it contains, but is never rows or fields."""
+    if isinstance(result, str) and not _is_scalar(wanted):
+        return ["rows or fields"]
     have = set(leaves(result))
     text = _one_line(result).casefold() if isinstance(result, str) else ""
     shown = [_one_line(value) for _, value in nodes(wanted) if _is_scalar(value) and plain(value)]

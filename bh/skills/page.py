@@ -1,18 +1,23 @@
 """The page as the recorded run left it: what it shows, and the step that reads the wanted data off it."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlsplit
 
 from bh.api import Client
 from bh.skills import matching, scripts
 from bh.skills.journal import Entry
 from bh.skills.marking import Marker
 from bh_client.errors import Error
+from bh_daemon import urls
 from bh_daemon.skills.format import MAX_TEXT, Rule, Step
 
 _TABLES = "table, [role=table], [role=grid]"
 _MAX_HOLDERS = 30
+_SESSION_NAME = re.compile(r"^(?!.*[cx]srf).*(sess|sid(?![a-z])|auth|token|jwt|log(ged)?[-_]?in|remember)", re.I)
+_NO_PORT = (-1, 80, 443)  # what Chrome notes for a cookie that was set by its domain alone, as `load-state` does
 _MISSES = ("element_not_found", "ambiguous_target", "invalid_argument", "js_error", "wait_selector_unmatched")
 
 
@@ -42,17 +47,26 @@ class Page:
     def place_of(self, token: str) -> str | None:
         return next((place for place, value in self._tokens.items() if value == token), None)
 
-    def has_cookies(self, url: str) -> bool:
-        return bool(self._client.call("cdp-raw", method="Network.getCookies", params={"urls": [url]})["cookies"])
+    def cookies(self, url: str) -> list[dict[str, Any]]:
+        return list(self._client.call("cdp-raw", method="Network.getCookies", params={"urls": [url]})["cookies"])
+
+    def may_be_logged_in(self, url: str) -> bool:
+        """On loopback each port is another site, though all get each other's cookies."""
+        parts = urlsplit(url)
+        return any(
+            cookie["httpOnly"] or _SESSION_NAME.search(cookie["name"])
+            for cookie in self.cookies(url)
+            if not urls.is_loopback(parts.hostname) or cookie["sourcePort"] in (parts.port, *_NO_PORT)
+        )
 
     def read_again(self, entry: Entry) -> Any:
         """All that a `table` or a `read` would give, whatever part or form of it was asked for."""
-        whole = {"max_bytes": MAX_TEXT} if entry.op == "read" else {}
+        whole = {"max_bytes": MAX_TEXT} if entry.op == "read" else {"skip_spanning": True}
         return self._peek(entry.op, selector=entry.fields.get("selector"), **whole)
 
     def _table(self, selector: str) -> Any:
         count = self._peek("js", expression=f"document.querySelectorAll({selector!r}).length")
-        return self._peek("table", selector=selector) if count == 1 else None
+        return self._peek("table", selector=selector, skip_spanning=True) if count == 1 else None
 
     def _sources(self, wanted: Any, marker: Marker) -> Iterator[tuple[Step, Any]]:
         """Tables first: their headers outlast a page's markup."""

@@ -50,7 +50,7 @@ class Proof:
         return Error("skill_not_saved", self.made.hide(problem), hint, steps=steps)
 
     def _unreadable(self) -> Error:
-        hint = "Give `expect` as the page shows it, or end the task with a `table`, `read` or `js` that gives it."
+        hint = "Give `expect` as the page shows it, or end the task with a `table` or a `js` that gives it."
         return self._refusal("The expected data is in no request, table or list of the page.", hint)
 
     def without_running(self) -> Skill:
@@ -88,7 +88,8 @@ class Proof:
         login = ui.steps[: max((index + 1 for index, step in enumerate(ui.steps) if step.login), default=0)]
         bare = discover.without_tokens(request)
         # What a stranger is given for the example may be less than the user is given for another argument.
-        stranger = not (login or request.tokens or (exchange.writes and self.page.has_cookies(exchange.url)))
+        known = self.page.cookies if exchange.writes else self.page.may_be_logged_in
+        stranger = not (login or request.tokens or known(exchange.url))
         ways: list[tuple[Strategy, Request]] = [("public", bare)] if stranger or chosen == "public" else []
         if chosen != "public":
             tries = [request] if exchange.writes or bare == request else [bare, request]

@@ -19,7 +19,6 @@ from bh_daemon.skills import extract
 from bh_daemon.skills.answers import LOGIN_WORDS, origin, page_of
 from bh_daemon.skills.format import MAX_TEXT, Answer, Skill, Step, Target
 from bh_daemon.skills.template import fill, names_in
-from bh_daemon.spelling import flag
 
 # Nothing was sent to the page, so another target may be tried.
 UNTOUCHED = ("element_not_found", "ambiguous_target", "not_editable")
@@ -28,6 +27,7 @@ _NOT_THE_STEP = ("browser_", "approval_", "daemon_", "endpoint_", "socket_", "lo
 _WAS_SENT = "Something was sent to the site: look there before running it again."
 _UNSENT_SECONDS = 3  # for a request that the page has not even begun
 _NO_ROWS = re.compile(r"\b(no|0) (matching |search )?(results|rows|matches|records|items)\b|\bnothing found", re.I)
+_DENIED = re.compile(r"\b(invalid|incorrect|wrong|failed|denied|try again|not (match|recogni[sz]ed))\b", re.I)
 _MARK = re.compile(r" ?\b(e\d+)(?=\])")
 
 # Given the step that found no target and why, does it another way, and gives that and its effects.
@@ -77,6 +77,7 @@ class Replay:
             writes = not step.login and any(answer.method != "GET" for answer in step.requests)
             try:
                 value = self._try(index, step)
+                self._check_login(index, step)
                 self._judge(index, step)
                 self._has_written |= writes
             except Error as error:
@@ -114,8 +115,21 @@ class Replay:
     def _require_login_arguments(self) -> None:
         wanted = {name for step in self.steps if step.login for name in names_used(step)}
         if lacking := sorted(wanted - self.session.args.keys()):
-            flags = " ".join(f"{flag(name)} VALUE" for name in lacking)
-            raise self._login_required(f"Ask the user to log in there, or add {flags}.")
+            example = codec.dumps(dict.fromkeys(lacking, "...")).decode()
+            raise self._login_required(f"Ask the user to log in there, or give all arguments on stdin, with {example}.")
+
+    def _check_login(self, index: int, step: Step) -> None:
+        """The login was refused if its form has come back, or stays with a complaint. A slow one also stays."""
+        form = [at for at, one in enumerate(self.steps) if one.login and one.on == step.on]
+        if form[-1:] != [index] or not self.page.get("settled") or self.page.get("dialog"):
+            return
+        if not (self.page.get("navigated") or _DENIED.search(self._news)):
+            return
+        secret = [self.steps[at] for at in form if self.session.secrets & names_used(self.steps[at])]
+        targets = [one.target for one in (*secret, step) if one.target]
+        if targets and all(self.session.act("find", query=self._selector(target)) for target in targets):
+            problem = f"The site refused the login, at {page_of(self.page['url'])}.{self._says()}"
+            raise Error("login_required", problem, "Check the password, or ask the user to log in there.")
 
     def _selector(self, target: Target) -> str:
         name, context, selector = map(str, fill([target.name, target.context, target.selector], self.session.args))
@@ -202,7 +216,9 @@ class Replay:
             if not error.code.startswith("wait_"):
                 raise
             raise Error("skill_step_failed", f"the page has no {holder}.{self._says()}") from None
-        return act(op, selector=selector) if op == "table" else act("js", expression=scripts.call(op, selector, within))
+        if op == "table":
+            return act(op, selector=selector, skip_spanning=True)
+        return act("js", expression=scripts.call(op, selector, within))
 
     def _is_login_page(self, index: int) -> bool:
         """By surprise, that is."""

@@ -48,11 +48,8 @@ def save(caller: Caller, order: Order) -> dict[str, Any]:
         _check_holds_no_secret(skill, made)
         replaced = {"replaced": True} if path.exists() else {}
         store.save(order.name, skill)
-        has_cookies = skill.request and skill.strategy == "public" and page.has_cookies(entries[-1].url)
         client.call("journal", whole=False, saved=True)
     saved = store.summary(order.name, skill) | {"path": str(path)} | replaced
-    if has_cookies and order.strategy is None:
-        saved["note"] = "It sends no cookies. If a login changes what it finds, save it with `--strategy cookie`."
     if skill.request:
         saved["request"] = f"{skill.request.method} {skill.request.url}"
     else:
@@ -87,7 +84,8 @@ def _start_behind_login(caller: Caller, entries: list[Entry]) -> None:
     behind = after[0].fields["url"] if after and after[0].op == "goto" else login[-1].url
     deadline = time.monotonic() + _WATCH_SECONDS
     with Session(caller.daemon_name, {}, set(), deadline, isolated=True) as stranger, suppress(Error):
-        if page_of(stranger.act("goto", url=behind)["url"]) == page_of(login[0].page):
+        landed = stranger.act("goto", url=behind)["url"]
+        if landed != behind and page_of(landed) == page_of(login[0].page):
             entries[0].fields["url"] = behind
 
 

@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 from bh.skills.journal import Element, Entry, Exchange, Journal
 from bh.skills.marking import Marker, secrets_in_url
 from bh.skills.session import STEP_SECONDS
+from bh_client import codec
 from bh_client.errors import Error
 from bh_daemon import masking
 from bh_daemon.ops import registry
@@ -16,7 +17,7 @@ from bh_daemon.skills.template import each_string, literal, names_in
 
 REF = re.compile(r"\s*@?e\d+\s*")
 _AIMS = ("selector", "source", "target", "x", "y")
-_NOT_KEPT = (*_AIMS, "settle", "isolated", "activate", "json", "csv", "max_bytes", "offset")
+_NOT_KEPT = (*_AIMS, "settle", "isolated", "activate", "json", "csv", "skip_spanning", "max_bytes", "offset")
 _TYPED = ("text", "option", "prompt_text")
 _FILES = ("files", "path")
 _UNNAMED_ROLES = ("generic", "", "none", "presentation")
@@ -189,8 +190,13 @@ def describe(step: Step) -> str:
         named = f'{target.role} "{target.name}"' + f' in "{target.context}"' * bool(target.context)
         return named if target.name else target.selector
 
+    def shown(value: Any) -> str:
+        if isinstance(value, list):
+            return ", ".join(map(shown, value))
+        return value if isinstance(value, str) else codec.dumps(value).decode()
+
     bare = (*_TYPED, *_FILES, "url", "value", "key", "selector", "expression")
-    values = [str(value) if name in bare else f"{name}={value}" for name, value in step.fields.items()]
+    values = [shown(value) if name in bare else f"{name}={shown(value)}" for name, value in step.fields.items()]
     aims = [aim(target) for target in (step.target, step.onto) if target]
     line = " ".join([step.op, *aims, *(" ".join(value.split())[:160] for value in values)])
     return f"(if logged out) {line}" if step.login else line

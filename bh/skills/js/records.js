@@ -19,5 +19,7 @@ function records(selector, within) {
     return record;
   };
   const shown = [...document.querySelectorAll(`${within} > ${selector}`)].filter((row) => row.checkVisibility());
-  return shown.map((row) => collect(row, "", {}));
+  /** @param {Element} row */
+  const spans = (row) => row instanceof HTMLTableRowElement && row.cells.length === 1 && row.cells[0].colSpan > 1;
+  return shown.filter((row) => !spans(row)).map((row) => collect(row, "", {}));
 }

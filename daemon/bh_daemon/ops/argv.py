@@ -53,14 +53,15 @@ def command(op: Operation) -> "click.Command":
     options: list[click.Parameter] = [click.Argument(["_words"], nargs=-1, metavar=usage(op))]
     for field in op.fields.values():
         default = op.timeout if field.name == "timeout" and field.name not in op.own_fields else field.default
-        shown = not field.required and default not in (None, "") and default is not False
+        shown = not field.required and default not in (None, "", float("inf")) and default is not False
         text = op.doc.meanings[field.name] + (f" Default: {str(default).lower()}." if shown else "")
         if field.kinds == {bool}:
             names = [f"{flag(field.name)}/{flag('no_' + field.name)}", field.name]
             options.append(click.Option(names, default=None, help=text))
         else:
+            metavar = type_name(field) if Literal in field.kinds else type_name(field).upper()
             names = [*filter(None, (flag(field.name), _singular(field))), field.name]
-            options.append(click.Option(names, multiple=True, metavar=type_name(field).upper(), help=text))
+            options.append(click.Option(names, multiple=True, metavar=metavar, help=text))
     return click.Command(
         op.command,
         params=options,

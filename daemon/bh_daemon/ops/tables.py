@@ -34,12 +34,13 @@ def _inert(cell: str) -> str:
 
 
 @operation(plain=True)
-async def table(call: Call, selector: Text, *, csv: bool = False) -> list[Json] | str:
+async def table(call: Call, selector: Text, *, csv: bool = False, skip_spanning: bool = False) -> list[Json] | str:
     """Give every row of a table or an ARIA grid, as objects keyed by column.
 
     A cell that spans rows or columns is repeated in each.
 
     csv: Print CSV instead. A cell that a spreadsheet would take for a formula gets a leading apostrophe.
+    skip_spanning: Leave out each row that is one spanning cell, such as a group's heading or a pager.
 
     $ bh table 'table' --csv
     """
@@ -52,7 +53,8 @@ async def table(call: Call, selector: Text, *, csv: bool = False) -> list[Json] 
     if found["declaredRows"] > len(grid) + 1:
         problem = f"The grid has {found['declaredRows']} rows, but the page holds only {len(grid)} at a time."
         raise Error("too_large", problem, "Read them with `scroll` and `snapshot`, or find their source in `requests`.")
-    names, rows = _column_names(grid[: found["headRows"]], width), grid[found["headRows"] :]
+    names, skipped = _column_names(grid[: found["headRows"]], width), set(found["spanning"] if skip_spanning else ())
+    rows = [row for number, row in enumerate(grid) if number >= found["headRows"] and number not in skipped]
     if not csv:
         return [dict(zip(names, row, strict=True)) for row in rows]
     text = io.StringIO()

@@ -44,6 +44,8 @@ def check(name: str, skill: Skill, given: Mapping[str, str]) -> None:
     for key in given.keys() - skill.params.keys():
         raise unknown(f"{name} argument", key, list(skill.params), hint)
     if lacking := [key for key, param in skill.params.items() if key not in given and not param.login]:
+        if any(skill.params[key].secret for key in lacking):
+            hint += ". To keep a secret out of the process list, give all arguments as a JSON object on stdin."
         raise Error("invalid_argument", f"{name} needs {', '.join(map(flag, lacking))}.", hint)
 
 

@@ -26,6 +26,8 @@ api.table = (/** @type {number} */ id) => {
   const rows = inRowOrder(found.filter((row) => getComputedStyle(row).display !== "none"));
   /** @type {string[][]} */
   const grid = rows.map(() => []);
+  /** @type {number[]} the rows that are one spanning cell */
+  const spanning = [];
   let [headRows, size] = [0, 0];
   for (const [y, row] of rows.entries()) {
     /** @type {El[]} */
@@ -46,6 +48,7 @@ api.table = (/** @type {number} */ id) => {
       }
       if (size > MAX_CELLS) return refuse("too_large", `A table may have ${MAX_CELLS} cells at most.`);
     }
+    if (cells.length === 1 && grid[y].length > 1 && new Set(grid[y]).size === 1) spanning.push(y);
   }
-  return { grid: grid.map((row) => Array.from(row, (text) => text ?? "")), headRows, declaredRows: Number(table.getAttribute("aria-rowcount")) };
+  return { grid: grid.map((row) => Array.from(row, (text) => text ?? "")), headRows, spanning, declaredRows: Number(table.getAttribute("aria-rowcount")) };
 };
