@@ -7,6 +7,7 @@ import traceback
 from collections import OrderedDict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -102,11 +103,28 @@ async def gather(replies: Sequence[Reply]) -> list[Json]:
             reply.abandon()
 
 
+async def _read_when_ready(stream: trio.SocketStream) -> bytes:
+    """trio's own first tries to read, in vain after nearly every reply, while the caller waits for its turn."""
+    while (descriptor := stream.socket.fileno()) >= 0:
+        await trio.lowlevel.wait_readable(descriptor)
+        if stream.socket.fileno() == descriptor:  # it may have been closed since we were woken
+            try:
+                return os.read(descriptor, 1 << 16)
+            except BlockingIOError:
+                pass
+    raise trio.ClosedResourceError
+
+
 class Socket(ClientConnection):
     """Skips the library's queue and lock where it can: each is a turn of the scheduler, and they add up to a call."""
 
     on_message: Callable[[bytes], None] | None = None
     _fragments: tuple[bytes, ...] = ()
+
+    async def recv_events(self) -> None:
+        if type(self.stream) is trio.SocketStream:
+            self.stream.receive_some = partial(_read_when_ready, self.stream)  # type: ignore[method-assign]
+        await super().recv_events()
 
     def process_event(self, event: Any) -> None:
         if not isinstance(event, Frame) or event.opcode not in DATA_OPCODES:
