@@ -52,7 +52,11 @@ def _input_schema(op: Operation, in_full: bool) -> dict[str, Any]:
     schema = schema_of(op.struct)
     meanings = op.doc.meanings
     if not in_full:
-        schema["properties"] = {name: field for name, field in schema["properties"].items() if name not in _RARE}
+        schema["properties"] = {
+            name: {key: value for key, value in field.items() if value is not False}  # a switch is off by default
+            for name, field in schema["properties"].items()
+            if name not in _RARE and meanings[name] != "Unused."
+        }
         meanings = {name: text for name, text in meanings.items() if name not in _IN_INSTRUCTIONS}
         if op.command != "click":  # which explains them for all
             meanings |= {
