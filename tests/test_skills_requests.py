@@ -139,3 +139,20 @@ def test_from_a_shell_a_plain_request_imports_no_more_than_any_command_and_the_r
     assert bh("books/mine", query="café", password=PASSWORD) == ["Café #9"]
     library.site.hang("/api/loans")
     bh.fails("navigation_timeout", "books/mine", "--query", "stone", "--timeout", 1)
+
+
+def test_a_bearer_token_is_kept_though_a_stranger_gets_the_same_for_the_example(client, site):
+    def answer(request):
+        is_user = request.headers.get("Authorization") == "Bearer walnut-harbour-17"
+        request.reply('["Secret plan"]' if is_user and "plan" in request.path else '["Minutes"]', "application/json")
+
+    site.route("/api", answer)
+    page = """<input aria-label=Search><p id=found></p><script>localStorage.key = "walnut-harbour-17";
+    oninput = async ({target}) => {
+      const reply = await fetch("/api?q=" + target.value, {headers: {Authorization: "Bearer " + localStorage.key}});
+      found.textContent = await reply.json();
+    }</script>"""
+    client.goto(site.page(page))
+    client.fill_input("label=Search", "minutes")
+    assert client.save_skill("files/search", params={"query": "minutes"}, expect=["Minutes"])["strategy"] == "cookie"
+    assert client.call("files/search", query="plan") == ["Secret plan"]

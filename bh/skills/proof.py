@@ -92,7 +92,10 @@ class Proof:
         stranger = not (login or request.tokens or known(exchange.url))
         ways: list[tuple[Strategy, Request]] = [("public", bare)] if stranger or chosen == "public" else []
         if chosen != "public":
-            tries = [request] if exchange.writes or bare == request else [bare, request]
+            # With no cookie for it, a token that is not against forgery is all that says who the user is.
+            dropped = request.headers.keys() - bare.headers.keys()
+            is_login = any("srf" not in name.lower() for name in dropped) and not known(exchange.url)
+            tries = [request] if exchange.writes or is_login or bare == request else [bare, request]
             ways += [("cookie", sent) for sent in tries]
         plain = replace(ui, result=None, changes=exchange.writes)
         for strategy, sent in ways:
