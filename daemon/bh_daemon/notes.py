@@ -30,11 +30,8 @@ class Note:
             return any(urls.is_under(name, own) for own in self.hosts for name in (host, f"{host}:{port}"))
         # With no header, the folder names the site: example.com, example-com or example.
         site = self.site.lower()
-        return urls.is_under(host, site) or site in (
-            site_name(host),
-            site_name(f"{host}:{port}"),
-            *host.split(".")[-2:-1],
-        )
+        names = (site_name(host), site_name(f"{host}:{port}"), *host.split(".")[-2:-1])
+        return urls.is_under(host, site) or site in names
 
 
 def site_name(host: str) -> str:

@@ -52,9 +52,9 @@ class EventLog:
         return sum(self._bytes.values()) + _EVENT_OVERHEAD * sum(map(len, self._rings.values()))
 
     def shrink(self, size: int, before: float) -> None:
-        while self.size > size and (
-            old := [name for name, ring in self._rings.items() if ring and ring[0].mark < before]
-        ):
+        while self.size > size:
+            if not (old := [name for name, ring in self._rings.items() if ring and ring[0].mark < before]):
+                return
             self._drop_oldest(max(old, key=self._bytes.__getitem__))
 
     def _drop_oldest(self, domain: str) -> None:

@@ -172,9 +172,8 @@ async def walk_frames(tab: Tab, root: Document, name: str, args: Any, inner_args
 async def look(tab: Tab, *, gaps: bool, within: tuple[Document, int] | None = None) -> Sight:
     root, node = within or (await tab.top(), None)
     held = root.held
-    walks = await walk_frames(
-        tab, root, "look", [{"gaps": gaps, "within": node, "held": held.serial}], [{"gaps": gaps}]
-    )
+    options = {"gaps": gaps, "within": node, "held": held.serial}
+    walks = await walk_frames(tab, root, "look", [options], [{"gaps": gaps}])
     sight = Sight.of(root, walks[root], held)
     for document in _below(tab, root.frame):
         if (owner := document.frame.owner) is None:

@@ -213,10 +213,9 @@ class Http:
 def _require_end(response: httpx2.Response) -> None:
     """httpx2 checks this of gzip, but not of brotli or deflate."""
     decoder = response._get_content_decoder()
-    for step in getattr(decoder, "children", [decoder]) if response.num_bytes_downloaded else ():
-        if (unpacker := getattr(step, "decompressor", None)) and not (
-            unpacker.eof if hasattr(unpacker, "eof") else unpacker.is_finished()
-        ):
+    steps = getattr(decoder, "children", [decoder]) if response.num_bytes_downloaded else []
+    for unpacker in filter(None, (getattr(step, "decompressor", None) for step in steps)):
+        if not (unpacker.eof if hasattr(unpacker, "eof") else unpacker.is_finished()):
             raise httpx2.DecodingError("Compressed data is incomplete")
 
 

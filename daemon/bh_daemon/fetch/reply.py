@@ -10,7 +10,6 @@ import turbohtml
 import turbohtml.detect  # registers the whatwg-* codecs
 
 _HTML = ("text/html", "application/xhtml+xml")
-_HEAD_BYTES = 256 << 10  # in which a <meta> is looked for
 _TEXT_ENDINGS = ("json", "xml", "javascript", "ecmascript", "yaml", "toml", "jsonl", "graphql", "urlencoded", "/x-sh")
 
 
@@ -62,7 +61,6 @@ class Reply:
         body, charset = self.body, parse_type(self.header("content-type"))[1]
         markup = self.is_html or self.mime_type.endswith("xml")
         # Only in markup is a <meta> a declaration.
-        page = turbohtml.parse(body[: _HEAD_BYTES if markup and not charset else 3], encoding=charset, positions=False)
-        if page.encoding_confidence != "certain":
-            page = turbohtml.parse(body.replace(b"<", b" "), detect_encoding=True, positions=False)
-        return body.decode(f"whatwg-{page.encoding}").removeprefix("\ufeff")
+        evidence = body[:3] if charset else body if markup else body.replace(b"<", b" ")
+        encoding = turbohtml.parse(evidence, encoding=charset, detect_encoding=True, positions=False).encoding
+        return body.decode(f"whatwg-{encoding}").removeprefix("\ufeff")
