@@ -7,7 +7,7 @@ import itertools
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -72,6 +72,7 @@ REPEAT_PAGE = f"""(() => {{
 @dataclass(frozen=True)
 class PageTimes:
     snapshot: Mapping[str, float]
+    afresh: Mapping[str, float]
     step: Mapping[str, float]
 
 
@@ -144,6 +145,11 @@ def click_case(tool: SeeingTool) -> Case:
     return Case(partial(tool.click, BUTTON), lambda _: equals(next(presses))(tool.js("window.presses")))
 
 
+def afresh_case(bh: Bh, is_right: Callable[[str], bool]) -> Case:
+    """bh keeps what it made of a large page's distant parts, unless something above them has changed."""
+    return Case(bh.full_snapshot, is_right, partial(bh.js, "document.body.toggleAttribute('data-odd')"))
+
+
 def compare(
     table: Table, bh: Bh, peers: list[SeeingTool], page: str, url: str, speed_target: Target | None = None
 ) -> PageTimes:
@@ -163,11 +169,8 @@ def compare(
 
     times = medians({tool.name: Case(tool.full_snapshot, partial(is_whole, tool.name)) for tool in tools})
     table.add(f"{page}: full snapshot, time", times, "ms", speed_target)
-    # bh keeps what it made of a large page's distant parts, unless something above them has changed.
-    afresh = Case(
-        bh.full_snapshot, partial(is_whole, "bh"), partial(bh.js, "document.body.toggleAttribute('data-odd')")
-    )
-    table.add(f"{page}: the same with nothing kept", times | medians({"bh": afresh}), "ms")
+    afresh = times | medians({"bh": afresh_case(bh, partial(is_whole, "bh"))})
+    table.add(f"{page}: the same with nothing kept", afresh, "ms", speed_target)
     sizes = {name: kilobytes(snapshots[name]) if name in snapshots else math.nan for name in times}
     table.add(f"{page}: full snapshot, size", sizes, "KB", at_most(0.5))
     if full := snapshots.get("bh"):
@@ -183,7 +186,7 @@ def compare(
     # playwright-cli has no click without a snapshot.
     clicks = medians({tool.name: click_case(tool) for tool in tools if not isinstance(tool, PlaywrightCli)})
     table.add(f"{page}: `click` with `settle` off", clicks, "ms", at_most(1))
-    return PageTimes(times, steps)
+    return PageTimes(times, afresh, steps)
 
 
 def kilobytes(text: str) -> float:
@@ -200,6 +203,7 @@ def summarise(table: Table, group: str, pages: list[PageTimes]) -> None:
         table.add(f"**{group}: {measure}, geometric mean**", figures, "ms", better_by(factor))
 
     add("full snapshot", [page.snapshot for page in pages], 8)
+    add("the same with nothing kept", [page.afresh for page in pages], 8)
     add("click, and see the result", [page.step for page in pages], 5)
 
 
@@ -211,17 +215,19 @@ def costs(url: str, enlarge: bool) -> dict[tuple[str, str], float]:
             bh("cdp-raw", "HeapProfiler.collectGarbage", "--timeout", "100")
             return float(json.loads(bh("cdp-raw", "Runtime.getHeapUsage"))["usedSize"] / 1e6)
 
-        bh.goto(url)
+        bh("goto", url, "--no-settle", "--wait", "load")  # with no walk, whose memory would go uncounted
         if enlarge:
             bh("js", REPEAT_PAGE, "--timeout", "100")
         bh.js(ADD_BUTTON)
         daemon_before, page_before = bh.daemon_megabytes(), page_megabytes()
+        is_whole = contains("Step", "Sphinx")  # the first and last words
+        afresh = medians({"full snapshot, with nothing kept": afresh_case(bh, is_whole)})
         cases = {
-            "full snapshot": Case(bh.full_snapshot, contains("Step", "Sphinx")),  # the first and last words
+            "full snapshot": Case(bh.full_snapshot, is_whole),
             "default snapshot": Case(partial(bh, "snapshot"), contains("Step")),
             "click, and see the result": step_case(bh),
         }
-        figures = {(measure, "ms"): time for measure, time in medians(cases).items()}
+        figures = {(measure, "ms"): time for measure, time in (afresh | medians(cases)).items()}
         if url.endswith(LARGE_PAGES):  # what a small page adds is lost in the noise
             figures["peak memory added to the daemon", "MB"] = bh.daemon_megabytes(peak=True) - daemon_before
             figures["script memory left in the page", "MB"] = page_megabytes() - page_before
