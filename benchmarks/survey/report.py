@@ -32,6 +32,12 @@ REASONS = {
         *("click", "hover", "fill-input", "fill-form", "check", "upload-file", "download", "table"),
         "wait-for-element",
     ),
+    "like every action, it has the page watch for what follows, and holds back the system's file chooser": (
+        "back",
+        "forward",
+        "handle-dialog",
+    ),
+    "it first lists the cookies, to delete only those of the domain": ("clear-cookies",),
     "it chooses with a real key press, and reads the choice back": ("select-option",),
     "it first asks the page what the input will reach": (
         "press-key",
