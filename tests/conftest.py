@@ -7,7 +7,7 @@ import pytest
 from bh import connect
 from tests.support import apps
 from tests.support.acting import COUNT_CLICKS
-from tests.support.chrome import Chrome, loopback_only_program, wait_until
+from tests.support.chrome import LEAN, Chrome, loopback_only_program, wait_until
 from tests.support.cli import Bh
 from tests.support.library import Library
 from tests.support.models import NO_MODEL, StandIn
@@ -27,7 +27,7 @@ def _new_caller(daemon, folder):
 
 @pytest.fixture(scope="session")
 def chrome(tmp_path_factory):
-    with Chrome(tmp_path_factory.mktemp("chrome")) as browser:
+    with Chrome(tmp_path_factory.mktemp("chrome"), *LEAN) as browser:
         yield browser
 
 

@@ -17,9 +17,16 @@ from websockets.sync.client import connect
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 AS_ROOT = ["--no-sandbox"] if os.geteuid() == 0 else []
 # The address bar's own pages cost a browser more than the rest of its start.
-HEADLESS = [
-    "--headless",
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI",
+_NO_OWN_PAGES = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI"
+HEADLESS = ["--headless", _NO_OWN_PAGES]
+# Work that no page can see, and that costs a tenth of the suite's time. Only the last --disable-features counts.
+LEAN = [
+    "--disable-extensions",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-sync",
+    "--animation-duration-scale=0",
+    f"{_NO_OWN_PAGES},SpareRendererForSitePerProcess,OptimizationHints,Translate,MediaRouter,"
+    "AutofillServerCommunication,SegmentationPlatform,HistoryEmbeddings,Glic",
 ]
 QUIET = [
     "--no-first-run",
@@ -72,7 +79,7 @@ class Chrome:
         folder.mkdir(parents=True, exist_ok=True)
         flags = ("--remote-debugging-port=0", f"--user-data-dir={self.profile}", *flags)
         env = os.environ | {"HOME": str(folder)} | ({"DISPLAY": display} if display else {})
-        self.process = start_chromium([*flags, *([] if display else HEADLESS), url], env, wrapper)
+        self.process = start_chromium([*([] if display else HEADLESS), *flags, url], env, wrapper)
         wait_until(lambda: port_file.exists() and len(port_file.read_text().split()) == 2, 60)
         port, path = port_file.read_text().split()
         self.url, self.websocket = f"http://127.0.0.1:{port}", f"ws://127.0.0.1:{port}{path}"
