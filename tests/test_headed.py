@@ -126,6 +126,7 @@ def test_a_background_tab_renders_while_the_user_types(user, bh, site, isolated)
         assert bh("js", FRAMES)  # at a background tab's one frame a second, this would pass its deadline
         shot = bh("screenshot")
         assert struct.unpack(">I", Path(shot["path"]).read_bytes()[16:20])[0] == shot["width"] > 500
+        assert bh("screenshot", "--full")["height"] > shot["height"]
 
     at_once(lambda job: job(), [work, lambda: user.types("the quick brown fox jumps over the lazy dog " * 3)])
     assert user.js("blurs") == 0 and user.is_in_front()

@@ -57,6 +57,16 @@ def test_a_very_tall_page_is_shrunk_to_fit_and_left_as_it_was(bh, visit):
     assert bh("page-info") == before
 
 
+def test_a_still_page_gives_its_picture_and_is_told_nothing(bh, visit):
+    """The shared browser's own window has no animations, which would bring the frame that Chrome waits for."""
+    visit(
+        TALL.replace("14px", "150px")
+        + "<script>var told = 0; onblur = document.onvisibilitychange = () => told++</script>"
+    )
+    assert red_box(bh("screenshot", "--full"))
+    assert bh("js", "told") == 0
+
+
 def test_one_element_in_a_frame_of_another_site(bh, site, visit):
     frame = site.page("<div id=r style='margin:30px; width:40px; height:20px; background:red'></div>", other_site=True)
     visit(f"<div style=height:3000px></div><iframe src={frame} style=margin-left:70px></iframe>")

@@ -20,6 +20,7 @@ Listener = Callable[[Session, str, Json], None]
 
 MARGIN_SECONDS = 0.25  # kept back from a deadline, to report in
 _PROBE_SECONDS = 0.25
+_PICTURE_SECONDS = 0.1
 _BODY_BUFFERS = {
     "maxTotalBufferSize": 50 << 20,
     "maxResourceBufferSize": 20 << 20,
@@ -144,6 +145,19 @@ class Tab:
         self.session.notify(f"Page.{verb}Screencast", _TOKEN_SCREENCAST)
         for session in self.sessions.values():
             session.notify(f"Log.{verb}ViolationsReport", _TIMER_REPORTS)
+
+    async def picture(self, options: Json) -> Json:
+        """On a still page, Chrome can wait for ever for the frame of a picture. Filming anew brings one."""
+        reply, patience = self.session.post("Page.captureScreenshot", options), _PICTURE_SECONDS
+        reply.on_done = lambda _: self.stir()
+        try:
+            while not await self.until(lambda: reply.result is not None or reply.error, trio.current_time() + patience):
+                patience *= 2
+                for verb in ("stop", "start") if self.awake else ():
+                    self.session.notify(f"Page.{verb}Screencast", _TOKEN_SCREENCAST)
+            return await reply
+        finally:
+            reply.abandon()
 
     async def until(self, condition: Callable[[], object], deadline: float = float("inf")) -> bool:
         """Wait for the events that make `condition` true. False if the deadline comes first."""

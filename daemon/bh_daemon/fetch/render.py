@@ -157,7 +157,7 @@ async def _capture(job: Job, tab: Tab, seats: Seats, since: Moment) -> None:
     if "rendered_html" in order.want:
         artifacts.save("rendered_html", ".html", (await top.call("outerHtml") if has_page else "").encode())
     if "screenshot" in order.want:
-        picture = await tab.session.post("Page.captureScreenshot", {"optimizeForSpeed": True})
+        picture = await tab.picture({"optimizeForSpeed": True})
         artifacts.save("screenshot", ".png", b64decode(picture["data"]))
     if "observation" in order.want:
         artifacts.save_json("observation", await observe.observe(tab, seats))

@@ -75,7 +75,7 @@ async def screenshot(
     options: Json = {"format": kind, "optimizeForSpeed": True, "captureBeyondViewport": beyond}
     if box or beyond or clip["scale"] * zoom != 1 or zoom != 1:
         options["clip"] = clip
-    data = (await tab.session.post("Page.captureScreenshot", options)).get("data")
+    data = (await tab.picture(options)).get("data")
     if not data:
         raise Error(
             "too_large", "The browser could not draw a picture of that size.", "Give a `selector`, or leave out `full`."

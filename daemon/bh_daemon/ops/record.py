@@ -152,6 +152,6 @@ async def _take_picture(tab: Tab, step: report.Step, recording: Recording) -> st
         return "No screenshot: the page showed a secret."
     if recording.picture_bytes > MAX_PICTURE_BYTES:
         return "No screenshot: the recording has reached its limit."
-    step.jpeg = (await tab.session.post("Page.captureScreenshot", {"format": "jpeg", "quality": 60}))["data"]
+    step.jpeg = (await tab.picture({"format": "jpeg", "quality": 60}))["data"]
     recording.picture_bytes += len(step.jpeg)
     return ""
