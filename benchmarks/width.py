@@ -34,7 +34,7 @@ For what bh answers from its own logs, the bare call is one round trip; for `htt
 Actions have `settle` off, as the peer does no more; "and see" is bh's default, against an action and a snapshot.
 A call that takes over {SLOW_SECONDS:g} s is timed through the CLI alone.
 On the huge page, nothing is reloaded or printed to PDF, and the peer takes no snapshot. Its `read` of that URL
-gives a tenth of the page, and `fetch` all of it. There, a call that spans one of Chrome's frames pays about 100 ms for it.
+gives a tenth of the page, and `fetch` all of it. A call there that spans one of Chrome's frames pays about 100 ms.
 Headed, bh and the bare calls drive a background tab, and the peer the one in front.
 """
 
