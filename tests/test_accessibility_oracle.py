@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from tests.support import apps
+from tests.support.chrome import wait_until
 
 CONTROLS = set(
     "link button checkbox radio switch textbox searchbox combobox listbox slider spinbutton tab menuitem "  # noqa: SIM905
@@ -32,7 +33,8 @@ class Tally(Counter):
         super().__init__()
         self.bh, self.chrome, self.faults = bh, chrome, []
 
-    def add_page(self):
+    def read_page(self):
+        """Each control that Chrome shows, with what bh has in its place; and bh's snapshot."""
         session = self.chrome.attach(self.bh("page-info")["target_id"])
         tree = self.chrome.cdp("Accessibility.getFullAXTree", {}, session)["nodes"]
         snapshot = self.bh.text("snapshot", "--full")
@@ -42,11 +44,13 @@ class Tally(Counter):
 
         shown = [node for node in tree if not node["ignored"]]
         controls = [node for node in shown if node["role"]["value"] in CONTROLS]
-        for control, box in zip(controls, self.boxes(controls, session), strict=True):
-            if box:
-                found = [node for place, node in ours if math.dist(place, box) < 1]
-                self.judge(control["role"]["value"], control["name"]["value"], found)
+        pairs = [
+            (control, [node for place, node in ours if math.dist(place, box) < 1])
+            for control, box in zip(controls, self.boxes(controls, session), strict=True)
+            if box
+        ]
         self.chrome.cdp("Target.detachFromTarget", {"sessionId": session})
+        return pairs, snapshot
 
     def boxes(self, controls, session):
         nodes = [
@@ -73,6 +77,7 @@ class Tally(Counter):
         assert self["with_ref"] >= 0.99 * self["controls"] and self["agreeing"] >= 0.98 * self["controls"]
 
 
+MARKUP = "document.body.outerHTML"
 VISIBLE_TEXTS = """(() => {
     const texts = [], walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), range = new Range();
     while (walker.nextNode()) {
@@ -92,9 +97,17 @@ def tally(bh, chrome):
 
 
 def look_at(bh, tally):
-    tally.add_page()
-    snapshot = letters(bh.text("snapshot", "--full"))
-    assert [text for text in set(bh("js", VISIBLE_TEXTS)) if letters(text) not in snapshot] == []
+    def read_while_still():
+        """Chrome and bh can be compared only on a page that stayed the same while both were asked."""
+        markup = bh("js", MARKUP)
+        reading = *tally.read_page(), bh("js", VISIBLE_TEXTS)
+        return bh("js", MARKUP) == markup and reading
+
+    pairs, snapshot, texts = wait_until(read_while_still, 60)
+    for control, found in pairs:
+        tally.judge(control["role"]["value"], control["name"]["value"], found)
+    shown = letters(snapshot)
+    assert texts and [text for text in set(texts) if letters(text) not in shown] == []
 
 
 def test_python_docs(bh, tally):
@@ -126,17 +139,10 @@ def test_datasette(bh, tally):
 
 def test_jupyterlab(bh, tally):
     with apps.jupyterlab() as lab:
-        bh(
-            "new-tab",
-            f"{lab.url}lab?token={lab.password}",
-            "--isolated",
-            "--wait-for",
-            "text=Terminal",
-            "--timeout",
-            90,
-        )
+        card = ".jp-LauncherCard[data-category=Notebook]"
+        bh("new-tab", f"{lab.url}lab?token={lab.password}", "--isolated", "--wait-for", card, "--timeout", 90)
         look_at(bh, tally)
-        bh("click", ".jp-LauncherCard[data-category=Notebook]", "--wait-for", "text=Idle", "--timeout", 90)
+        bh("click", card, "--wait-for", "text=Idle", "--timeout", 90)
         look_at(bh, tally)
         bh("click", 'role=menuitem[name="File"]')
         look_at(bh, tally)
