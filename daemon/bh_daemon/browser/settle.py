@@ -147,9 +147,7 @@ class _Settling:
 
     async def look_early(self, calm: Reply, gaps: bool) -> Sight | None:
         """Over a slow link, frames are walked without waiting to hear that the page is quiet, in case it is."""
-        calm.on_done = lambda _: self.tab.stir()
-        heard = await self.tab.until(lambda: calm.result or calm.error, trio.current_time() + _CALM_SECONDS)
-        return None if heard else await look(self.tab, gaps=gaps)
+        return None if await self.tab.answers(calm, _CALM_SECONDS) else await look(self.tab, gaps=gaps)
 
     async def calm(self) -> tuple[int, str]:
         """Ask the top frame, and any that the input reached. Gives their timers, and how full the page is."""

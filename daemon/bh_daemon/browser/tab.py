@@ -149,9 +149,8 @@ class Tab:
     async def picture(self, options: Json) -> Json:
         """On a still page, Chrome can wait for ever for the frame of a picture. Filming anew brings one."""
         reply, patience = self.session.post("Page.captureScreenshot", options), _PICTURE_SECONDS
-        reply.on_done = lambda _: self.stir()
         try:
-            while not await self.until(lambda: reply.result is not None or reply.error, trio.current_time() + patience):
+            while not await self.answers(reply, patience):
                 patience *= 2
                 for verb in ("stop", "start") if self.awake else ():
                     self.session.notify(f"Page.{verb}Screencast", _TOKEN_SCREENCAST)
@@ -169,6 +168,11 @@ class Tab:
                 await self._waiters.park()
             return True
         return False
+
+    async def answers(self, reply: Reply, seconds: float) -> bool:
+        """Whether the reply comes in this time. If not, it can still be awaited."""
+        reply.on_done = lambda _: self.stir()
+        return await self.until(lambda: reply.result is not None or reply.error, trio.current_time() + seconds)
 
     def stir(self) -> None:
         """Have the waiters look again."""
