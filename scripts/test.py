@@ -35,6 +35,8 @@ def lint() -> None:
 def test(arguments: list[str]) -> None:
     # Tests mostly wait on a browser, so one more worker than two cores still pays. A later -n wins.
     pytest = [str(machine.VENV / "bin" / "python"), "-m", "pytest", "-n", "3", *arguments]
+    # Many containers set this. Each of the suite's hundreds of daemons would then compile bh anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.chdir(machine.ROOT)
     os.execv(pytest[0], pytest)
 

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 import wasmtime
 
+from tests.support.acting import refused
+
 IMPORT = '(import "bh" "call_json" (func $call (param i32 i32 i32 i32 i32 i32) (result i32)))'
 OUT = 32768
 
@@ -65,9 +67,8 @@ def test_the_result_reaches_the_guests_memory_and_its_exit_code_the_caller(bh, g
         ({"expression": "'x'.repeat(5000)"}, 8, "too_large"),
     ],
 )
-def test_a_failed_call_is_negative_and_the_guest_goes_on(bh, guest, request_, room, code):
-    done = bh.run("run-guest", guest(calling(("js", request_), room=room, then="")), granted_operations=["js"])
-    result = json.loads(done.stdout)
+def test_a_failed_call_is_negative_and_the_guest_goes_on(client, guest, request_, room, code):
+    result = client.run_guest(guest(calling(("js", request_), room=room, then="")), granted_operations=["js"])
     assert result["calls"][0]["code"] == code
     assert result["exit_code"] == -1 if room == 8 else result["exit_code"] < -1
 
@@ -122,10 +123,11 @@ def test_an_ungranted_call_stops_the_guest_before_anything_more_runs(bh, visit, 
         ("js", {"expression": "1", "target_id": "AB"}),
     ],
 )
-def test_a_granted_operation_gives_no_way_to_the_hosts_files(bh, guest, name, fields):
+def test_a_granted_operation_gives_no_way_to_the_hosts_files(bh, client, guest, name, fields):
     (private := bh.cwd / "private.txt").write_text("canary")
     request = {key: value.format(bh.cwd) for key, value in fields.items()}
-    bh.fails("not_allowed", "run-guest", guest(calling((name, request))), granted_operations=[name])
+    with refused("not_allowed"):
+        client.run_guest(guest(calling((name, request))), granted_operations=[name])
     assert private.read_text() == "canary"
 
 
@@ -139,9 +141,10 @@ def test_a_file_in_the_tab_or_its_history_is_not_shown(bh, visit, guest):
 
 
 @pytest.mark.parametrize("name", ["cdp_raw", "upload_file", "launch", "run_guest", "no_such"])
-def test_what_would_open_the_host_cannot_be_granted(bh, guest, name):
-    error = bh.fails("invalid_argument", "run-guest", guest(module("(i32.const 0)")), granted_operations=[name])
-    assert name in error["error"].replace("-", "_")
+def test_what_would_open_the_host_cannot_be_granted(client, guest, name):
+    with refused("invalid_argument") as caught:
+        client.run_guest(guest(module("(i32.const 0)")), granted_operations=[name])
+    assert name in caught.value.message.replace("-", "_")
 
 
 @pytest.mark.parametrize(
@@ -155,9 +158,10 @@ def test_what_would_open_the_host_cannot_be_granted(bh, guest, name):
         (b'(module (memory (export "memory") 1) (func (export "run")))', "no `run() -> i32`"),
     ],
 )
-def test_a_module_of_the_wrong_shape_is_named(bh, content, said):
-    (bh.cwd / "bad.wasm").write_bytes(content)
-    assert said in bh.fails("invalid_argument", "run-guest", "bad.wasm")["error"]
+def test_a_module_of_the_wrong_shape_is_named(client, content, said):
+    Path("bad.wasm").write_bytes(content)
+    with refused("invalid_argument", said):
+        client.run_guest("bad.wasm")
 
 
 def test_the_example_in_the_docs_runs_as_an_editor_may_save_it(bh, visit):

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from tests.support import apps
+from tests.support.chrome import wait_until
 from tests.support.cli import ref_of
 
 
@@ -97,7 +98,9 @@ def test_jupyterlab(agent):
             ("press-key", "Control+s"),
         )
 
-        first = json.loads((app.path / "sums.ipynb").read_text())["cells"][0]
+        saved = app.path / "sums.ipynb"
+        wait_until(lambda: saved.exists() and re.search(r"(?s)5050.*\n}\n$", saved.read_text()))  # written to its end
+        first = json.loads(saved.read_text())["cells"][0]
         assert "".join(first["source"]) == cell and first["outputs"][0]["data"]["text/plain"] == ["5050"]
         assert not (app.path / "Untitled.ipynb").exists()
     print(f"JupyterLab: {agent.turns} turns, {agent.bytes} bytes")
@@ -127,8 +130,8 @@ def test_fifty_logins_each_show_the_page_behind_the_login(client, django):
     for _ in range(50):
         home = client.fill_form({"label=Username": django.username, "label=Password": django.password}, submit=True)
         assert "# Site administration" in home["view"]
-        assert "Logged out" in client.click("text=Log out")["title"]
-        client.click("text=Log in again")
+        client.clear_cookies(django.url)
+        assert "Log in" in client.reload()["title"]
 
 
 def test_fifty_queries_each_show_their_own_rows(client, datasette):

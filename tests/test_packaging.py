@@ -58,7 +58,10 @@ def install(origin, source, environment):
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_install_runs_the_main_job(origin, chrome, closes_new_tabs, site, tmp_path):
     source, environment = tmp_path / "source", tmp_path / "environment"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".git", ".venv", "node_modules", ".*_cache", "dist"))
+    made = shutil.ignore_patterns(
+        ".git", ".venv", "node_modules", ".*_cache", ".hypothesis", "__pycache__", "build", "dist"
+    )
+    shutil.copytree(ROOT, source, ignore=made)
     site_packages = install(origin, source, environment)
     expected = run(sys.executable, "-c", PRINT_BUILD_ID, cwd=source / "client")
     shutil.rmtree(source)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import apps
-from tests.support.chrome import Chrome
+from tests.support.chrome import LEAN, Chrome
 from tests.support.cli import Bh, ref_of
 from tests.support.models import NO_MODEL
 from tests.support.skills import on_disk
@@ -22,7 +22,7 @@ class Desk:
         self.start()
 
     def start(self):
-        self.chrome = self._stack.enter_context(Chrome(self._folder))
+        self.chrome = self._stack.enter_context(Chrome(self._folder, *LEAN))
         self.bh.env["BU_CDP_URL"] = self.chrome.url
 
     def stop(self):

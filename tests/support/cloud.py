@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from tests.support.chrome import Chrome
+from tests.support.chrome import LEAN, Chrome
 from tests.support.gateway import Gateway
 from tests.support.site import Site
 
@@ -61,7 +61,7 @@ class _Rented:
         if status := self._cloud.refuse_cdp(head):
             return status
         if self.chrome is None:
-            self.chrome = Chrome(self._cloud.folder / uuid.uuid4().hex)
+            self.chrome = Chrome(self._cloud.folder / uuid.uuid4().hex, *LEAN)
             self.chrome.cdp("Storage.setCookies", {"cookies": self._cookies})
             self.gateway.upstream = urlsplit(self.chrome.url).port
         head.target = head.target.removeprefix(f"/{self.token}")
