@@ -130,6 +130,7 @@ def test_a_field_beats_a_variable(own_daemon):
 
 
 def test_a_deadline_ends_the_call(bh):
+    bh("js", "1")
     error = bh.fails("wait_timeout", "js", "new Promise(() => {})", "--timeout", "0.3")
     assert error["retryable"] and "about:blank" in error["error"]
     assert bh("js", "1") == 1

@@ -116,14 +116,15 @@ def test_no_window_or_allow_dialog_rises_on_the_users_screen(site, tmp_path):
     with Desktop() as desktop, offline_caller(tmp_path) as bh:
         home = Path(bh.env["HOME"])
         with desktop.everyday_chrome(home, site.page("<title>Front</title>")):
-            wait_until(lambda: desktop.xdotool("search", "--name", "Front"), 60)
+            desktop.wait_for_window("Front")
             port = (home / ".config/chromium/DevToolsActivePort").read_text().split()[0]
             windows = desktop.windows()
             for caller in (bh, bh.having(BU_CDP_URL=f"http://127.0.0.1:{port}")):
                 assert caller("fetch", site.page(SHELL))["content"] == PROSE.strip()
                 assert desktop.windows() == windows and not bh.ask({"meta": "ping"})["connected"]
-        with Chrome(tmp_path / "headed", display=desktop.display) as headed:
-            windows = wait_until(desktop.windows)
+        with Chrome(tmp_path / "headed", display=desktop.display, url=site.page("<title>Open</title>")) as headed:
+            desktop.wait_for_window("Open")
+            windows = desktop.windows()
             result = bh.having(BU_CDP_URL=headed.url)("fetch", site.page(SHELL), want="content,screenshot")
             assert result["content"] == PROSE.strip() and desktop.windows() == windows
 

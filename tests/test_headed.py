@@ -3,6 +3,7 @@
 import json
 import os
 import struct
+from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 
@@ -26,7 +27,10 @@ def desktop():
 
 def connections(pid):
     """The inodes of a process's TCP sockets."""
-    links = [os.readlink(fd) for fd in Path(f"/proc/{pid}/fd").iterdir() if fd.exists()]
+    links = []
+    for fd in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # the last caller's, closed just now
+            links.append(os.readlink(fd))
     rows = Path("/proc/net/tcp").read_text().splitlines()[1:]
     return {inode for row in rows if f"socket:[{(inode := row.split()[9])}]" in links}
 
@@ -40,8 +44,9 @@ def test_the_allow_dialog(desktop, site):
         return "approval_pending" not in done.stderr and done
 
     with Bh(BH_IDLE_SECONDS="1") as bh, desktop.everyday_chrome(Path(bh.env["HOME"]), site.page(FRONT)):
-        wait_until(lambda: desktop.xdotool("search", "--name", "Front"), 60)
-        assert "click Allow" in str(bh("doctor")["checks"]) and not connections(bh.pid())
+        desktop.wait_for_window("Front")
+        assert "click Allow" in str(bh.having(BH_IDLE_SECONDS=None)("doctor")["checks"]) and not connections(bh.pid())
+        bh("stop-daemon")
 
         bh.fails("approval_pending", "page-info", "--timeout", "2")
         assert json.loads(wait_until(lambda: answer(CANCEL)).stderr)["code"] == "approval_denied"
@@ -91,7 +96,7 @@ def headed(desktop, tmp_path_factory):
         Chrome(folder, "--window-position=0,0", display=desktop.display, url=front) as chrome,
         Bh(BU_CDP_URL=chrome.url) as bh,
     ):
-        wait_until(lambda: desktop.xdotool("search", "--name", "Front"), 60)
+        desktop.wait_for_window("Front")
         yield User(desktop, chrome), bh
 
 

@@ -24,8 +24,12 @@ class Desktop:
         env = os.environ | {"DISPLAY": self.display}
         return subprocess.run(["xdotool", *map(str, arguments)], env=env, capture_output=True, text=True).stdout.strip()
 
+    def wait_for_window(self, title):
+        wait_until(lambda: self.xdotool("search", "--onlyvisible", "--name", title), 60)
+
     def windows(self):
-        return set(self.xdotool("search", "--onlyvisible", "--maxdepth", "1", "--name", "").split())
+        # xdotool gives up, and names not even the root, if a window goes while it looks.
+        return set(wait_until(lambda: self.xdotool("search", "--onlyvisible", "--maxdepth", "1", "--name", "")).split())
 
     @contextmanager
     def everyday_chrome(self, home: Path, url):
