@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.support.chrome import wait_until
-from tests.support.cli import Bh, ref_of
+from tests.support.cli import Bh, at_once, ref_of
 from tests.support.gateway import Gateway
 
 
@@ -119,6 +119,18 @@ def test_a_tab_lost_with_the_link_is_reported_gone(service, user, chrome):
     wait_until(lambda: tab not in chrome.pages() and not caller.ask({"meta": "ping"})["connected"])
     caller.fails("tab_gone", "js", "1")
     assert caller("new-tab")["target_id"] in chrome.pages()
+
+
+def test_a_wait_that_runs_out_on_a_slow_link_names_its_cause_and_does_not_blame_the_tab(service, user, site):
+    caller = user.having(BU_CDP_WS=service.websocket)
+    caller("goto", site.page("<p>Here"))
+    service.delay = 0.2
+    # Deadlines spread over one round trip, so that some fall within a try.
+    waits = [("wait_selector_unmatched", "wait-for-element", 3 + n / 10) for n in range(5)]
+    waits.append(("wait_timeout", "wait-for-url", 3))
+    errors = at_once(lambda wait: caller.fails(*wait[:2], "never", "--timeout", wait[2]), waits)
+    assert all(site.url in error["error"] for error in errors)
+    service.delay = 0
 
 
 def test_32_named_tabs_share_one_link(service, user, site, chrome):

@@ -1,8 +1,9 @@
 """Finding the one element that a selector means, in whichever frame, and a point at which input reaches it."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import trio
 
@@ -12,6 +13,8 @@ from bh_daemon.browser.frames import Document, DocumentGone
 from bh_daemon.browser.seats import Seats
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json
+
+_Found = TypeVar("_Found")
 
 FIND_SECONDS = 5
 _FRAME_SECONDS = 1
@@ -61,6 +64,7 @@ class Search:
         self.node: tuple[Document, int] | None = None  # set to aim at a node that is already known
         self.obstacle: Error | None = None
         self._seats = seats
+        self._has_failed = False  # a try of the present wait
 
     async def matches(self, want: Json | None = None) -> list[tuple[Document, Json]]:
         """The frames that have the best matches, and each one's answer."""
@@ -100,8 +104,8 @@ class Search:
 
     async def once(self, want: Json) -> Target | None:
         found = await self.matches(want)
-        self.obstacle = None
         if not found:
+            self.obstacle = None
             return None
         document, answer = found[0]
         if (count := sum(each["count"] for _, each in found)) > 1:
@@ -116,6 +120,7 @@ class Search:
             aimed = await document.call("locate", {"kind": "node", "value": answer["node"]}, wanted)
             answer |= aimed | {"loose": answer["loose"]}
             if not answer["count"]:
+                self.obstacle = None
                 return None
         inner = document
         while "x" in answer and "wait" not in answer and inner.frame.parent:
@@ -131,37 +136,49 @@ class Search:
         return Target(self.selector, document, answer["node"], answer)
 
     async def until_found(self, deadline: float, want: Json) -> Target:
-        pause = 0.01
-        while True:
-            with suppress(DocumentGone):
-                if target := await self.once(want):
-                    return target
-            if trio.current_time() + pause >= deadline:
-                raise self.obstacle or await self.miss("element_not_found")
-            await trio.sleep(pause)
-            pause = min(pause * 2, 0.1)
+        if target := await self._keep_trying(lambda: self.once(want), deadline, longest_pause=0.1):
+            return target
+        raise self.obstacle or await self.miss("element_not_found")
 
     async def until_present(self, deadline: float, *, visible: bool, gone: bool = False) -> bool:
         """Whether it had to wait."""
-        waited = False
-        while True:
-            found = None
+
+        async def is_as_wanted() -> bool:
             try:
-                found = [answer for _, answer in await self.matches() if answer["visible"] or not (visible or gone)]
-            except DocumentGone:
-                pass
+                return any(answer["visible"] or not (visible or gone) for _, answer in await self.matches()) != gone
             except Error as error:
-                if not (gone and error.code == "stale_ref"):
-                    raise
-                found = []
-            if found is not None and bool(found) != gone:
-                return waited
-            if trio.current_time() + 0.05 >= deadline:
-                if gone:
-                    raise Error("wait_timeout", f"{self.selector!r} is still on {self.tab.loading.url[:300]}.")
-                raise await self.miss("wait_selector_unmatched", "visible " if visible else "")
-            waited = True
-            await trio.sleep(0.03)
+                if gone and error.code == "stale_ref":
+                    return True
+                raise
+
+        if await self._keep_trying(is_as_wanted, deadline, longest_pause=0.03):
+            return self._has_failed
+        if gone:
+            raise Error("wait_timeout", f"{self.selector!r} is still on {self.tab.loading.url[:300]}.")
+        raise await self.miss("wait_selector_unmatched", "visible " if visible else "")
+
+    async def _keep_trying(
+        self, attempt: Callable[[], Awaitable[_Found]], deadline: float, longest_pause: float
+    ) -> _Found | None:
+        pause, self._has_failed = 0.01, False
+        try:
+            while True:
+                with suppress(DocumentGone):
+                    if found := await attempt():
+                        return found
+                self._has_failed = True
+                if trio.current_time() + pause >= deadline:
+                    return None
+                await trio.sleep(pause)
+                pause = min(pause * 2, longest_pause)
+        except trio.Cancelled:
+            # On a slow link the last try outlasts the call itself. What the earlier ones found still holds.
+            if not self._has_failed or trio.current_time() < deadline or self.tab.dialog or self.tab.trouble:
+                raise
+            with trio.CancelScope(shield=True):
+                if fault := await self.tab.why_silent():
+                    raise fault from None
+            return None
 
     async def _ambiguous(self, found: list[tuple[Document, Json]], count: int) -> Error:
         listed = []

@@ -19,6 +19,7 @@ from bh_daemon.cdp.connection import CdpError, Connection, Json, Message, Reply,
 Listener = Callable[[Session, str, Json], None]
 
 MARGIN_SECONDS = 0.25  # kept back from a deadline, to report in
+_LINK_SECONDS = 1.0
 _PROBE_SECONDS = 0.25
 _PICTURE_SECONDS = 0.1
 _BODY_BUFFERS = {
@@ -218,10 +219,15 @@ class Tab:
         """After a deadline has passed: the fault, if it lies with the tab itself."""
         if self.loading.pending:
             return Error("navigation_timeout", f"The tab is still waiting for {self.loading.pending[:300]}.")
-        with trio.move_on_after(_PROBE_SECONDS), suppress(CdpError, SessionLost):
-            if self.sessions:
-                await self.session.post("Runtime.evaluate", {"expression": "0"})
+        if self.sessions:
+            probe = self.session.post("Runtime.evaluate", {"expression": "0"})
+            with trio.move_on_after(_LINK_SECONDS) as patience, suppress(CdpError, SessionLost):
+                # The browser answers this itself, and so shows when the page's answer is due on a slow link.
+                await self.session.post("Target.getTargetInfo")
+                patience.relative_deadline = _PROBE_SECONDS
+                await probe
                 return None
+            probe.abandon()
         return self.silence_error()
 
     async def shows_life(self, deadline: float) -> bool:

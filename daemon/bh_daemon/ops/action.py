@@ -82,7 +82,7 @@ class Action:
         search = self.search(sought) if isinstance(sought, str) else sought
         want = {"enabled": True, "point": True, "first": not self._began} | want
         self.call.on_timeout = lambda: (
-            search.obstacle or self.evaded or Error("element_not_found", f"{search.selector!r} was not found in time.")
+            self.evaded or Error("element_not_found", f"{search.selector!r} was not found in time.")
         )
         target = await search.until_found(self.find_by, want)
         self.call.on_timeout = None
