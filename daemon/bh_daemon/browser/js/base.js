@@ -18,10 +18,15 @@ const pause = (delay) => /** @type {any} */ (globalThis).scheduler.postTask(() =
 /** A sandboxed document calls nothing back, not even for us. */
 const scriptsRun = () => !matchMedia("(scripting: none)").matches;
 
+let framesCome = false;
+
 /** Just after the next frame, or a moment in a page that gets none. */
 async function nextFrame() {
   if (!scriptsRun()) return;
-  await Promise.race([new Promise(requestAnimationFrame), pause(100)]);
+  // On a busy machine a frame can be late, and with it a transition's end. Only an inner document's cease for good.
+  const patience = framesCome && window === top ? 700 : 100;
+  framesCome = false;
+  await Promise.race([new Promise(requestAnimationFrame).then(() => (framesCome = true)), pause(patience)]);
   await pause(0);
 }
 
