@@ -27,6 +27,7 @@ class Job:
     url: httpx2.URL
     order: Order
     artifacts: Artifacts
+    seconds: float  # as the caller set them
     deadline: float
     latest: float  # the whole call's deadline
     began: float = field(default_factory=trio.current_time)
@@ -51,7 +52,7 @@ class Job:
             self.phases[name] = round(self.phases.get(name, 0) + 1000 * (trio.current_time() - began), 1)
 
     def timed_out(self) -> Error:
-        problem = f"{str(self.url)[:300]} did not load in {round(max(self.deadline - self.began, 0), 1):g} s."
+        problem = f"{str(self.url)[:300]} did not load in {self.seconds:g} s."
         if self.order.repeatable:
             return Error("navigation_timeout", problem)
         return Error("navigation_timeout", problem, http.MAY_HAVE_ARRIVED, retryable=False)

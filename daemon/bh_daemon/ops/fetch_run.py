@@ -49,7 +49,8 @@ class Run:
     async def one(self, url: str, index: int | None = None) -> Json:
         artifacts = Artifacts(self._folder, self._name if index is None else f"{self._name}-{index}")
         deadline = min(trio.current_time() + self._seconds, self._latest)
-        job = Job(http.address(urls.complete(url)), self._order, artifacts, deadline, self._latest)
+        seconds = min(self._seconds, self._call.timeout_given or math.inf)
+        job = Job(http.address(urls.complete(url)), self._order, artifacts, seconds, deadline, self._latest)
         try:
             await paths.follow(job, self._client, self._tabs)
             return job.result(self._inline)
