@@ -117,6 +117,15 @@ def test_download_from_another_sites_frame(client, show, site, target):
     assert Path("deep/copy.txt").read_bytes() == BYTES and '"Get"' in client.snapshot()
 
 
+@pytest.mark.usefixtures("files")
+def test_a_download_is_seen_after_a_rendered_fetch_and_keeps_its_name_beside_an_earlier_one(client, show, site):
+    client.fetch(site.page("Elsewhere"), render="always")
+    show("<a id=go href=/file>Get</a>")
+    (earlier,) = client.click("#go")["downloads"]
+    assert Path(earlier["path"]).read_bytes() == BYTES
+    assert Path(client.download("#go", ".")["path"]) == Path("r é.csv").absolute()
+
+
 def cut_short(request):
     request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: 99999\r\n\r\n" + b"x" * 5000)
     request.close_connection = True

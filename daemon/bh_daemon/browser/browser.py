@@ -126,8 +126,10 @@ class Browser:
         made = (await self.connection.post("Target.getBrowserContexts"))["browserContextIds"]
         return context if context in made else None
 
-    def report_downloads(self, context: str) -> None:
-        self.connection.notify("Browser.setDownloadBehavior", _REPORT_DOWNLOADS | {"browserContextId": context})
+    def report_downloads(self, context: str, *, deny: bool = False) -> None:
+        """Whether they are reported is one switch for all contexts, which each of these calls sets anew."""
+        behavior = _REPORT_DOWNLOADS | {"browserContextId": context} | ({"behavior": "deny"} if deny else {})
+        self.connection.notify("Browser.setDownloadBehavior", behavior)
 
     async def open_tab(self, context: str | None = None) -> Tab:
         """A blank tab, in the background."""

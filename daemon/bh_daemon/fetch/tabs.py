@@ -110,8 +110,7 @@ class Tabs:
             if isinstance(where, Throwaway):
                 options = where.options if browser.is_local else {"disposeOnDetach": True}
                 context = (await browser.connection.post("Target.createBrowserContext", options))["browserContextId"]
-                no_downloads = {"behavior": "deny", "browserContextId": context}
-                browser.connection.notify("Browser.setDownloadBehavior", no_downloads)
+                browser.report_downloads(context, deny=True)
                 login = where.login if browser.is_local else None
                 # Not a `hidden` target: it costs less, but gets no frames, so a page that waits for one stays empty.
                 stage = Stage(browser, await browser.open_tab(context), context, login)

@@ -48,6 +48,7 @@ class _Taking:
         self.sessions: dict[str, Session] = {}  # our own, so that the tab's routes are left as they are
         self.handled: set[str] = set()
         self.link_name: str | None = None
+        self.name = ""  # the site's own for the file, which may be taken in our folder
 
     async def take(self) -> Path:
         link = await self.target.call("aboutLink")
@@ -93,7 +94,8 @@ class _Taking:
         return await self.save(self.target.document.session, resource["stream"], url, headers)
 
     async def save(self, session: Session, stream: str, url: str, headers: dict[str, str]) -> Path:
-        path = free_path(self.folder, _file_name(url, headers, self.link_name))
+        self.name = _file_name(url, headers, self.link_name)
+        path = free_path(self.folder, self.name)
         try:
             await transfer.save_stream(session, stream, path)
         except CdpError:
@@ -139,6 +141,7 @@ class _Taking:
                 raise self.no_file("when clicked")
             for download in browser.downloads.since(tab, mark):
                 await tab.until(lambda: download.state != "inProgress")  # noqa: B023
+                self.name = download.name
                 return download.require_saved()
             if (popup := self.popup()) and (path := await self.take_from(popup)):
                 return path
@@ -192,9 +195,10 @@ async def download(
         path.parent.mkdir(parents=True, exist_ok=True)
     async with acting(call, settle, wait_for) as action:
         target, browser = await action.target(selector), await call.browser()
-        saved = await _Taking(action, browser, target).take()
+        taking = _Taking(action, browser, target)
+        saved = await taking.take()
         if path is not None:
-            taken, saved = saved, free_path(path, saved.name) if path.is_dir() else path
+            taken, saved = saved, free_path(path, taking.name) if path.is_dir() else path
             await trio.to_thread.run_sync(shutil.move, taken, saved)
             for each in browser.downloads.since(action.tab, action.since.mark):
                 each.path = saved if each.path == taken else each.path
