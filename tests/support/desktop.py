@@ -11,13 +11,14 @@ from tests.support.chrome import kill_group, start_chromium, wait_until
 
 class Desktop:
     def __init__(self):
-        command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp"]
+        # Otherwise X resets each time its last client leaves, and drops a window manager that is just connecting.
+        command = ["Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp"]
         self._server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         self.display = f":{self._server.stdout.readline().strip()}"
         # Without a window manager, as on no real desktop, a window cannot be minimized.
         env = {"PATH": os.environ["PATH"], "HOME": os.devnull, "DISPLAY": self.display}
         self._manager = subprocess.Popen(["openbox"], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        wait_until(lambda: self.xdotool("get_num_desktops"))
+        wait_until(lambda: int(self.xdotool("get_num_desktops") or 0))
 
     def xdotool(self, *arguments):
         """The user's hands."""
