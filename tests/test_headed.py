@@ -15,7 +15,7 @@ from tests.support.desktop import Desktop
 
 ALLOW, CANCEL = 800, 712  # the x of each of the dialog's buttons
 FRONT = """<title>Front</title><textarea id=typed style="width: 95vw; height: 90vh"></textarea>
-<script>var blurs = 0; onblur = () => blurs++</script>"""
+<script>var blurs = 0, clicked; onblur = () => blurs++; onclick = () => clicked = true</script>"""
 FRAMES = "for (let n = 0; n < 30; n++) await new Promise(requestAnimationFrame); true"
 
 
@@ -104,7 +104,9 @@ def headed(desktop, tmp_path_factory):
 def user(headed, desktop):
     user = headed[0]
     user.chrome.cdp("Target.activateTarget", {"targetId": user.tab})
-    wait_until(lambda: not desktop.xdotool("mousemove", 600, 600, "click", 1) and user.is_in_front())
+    user.js("clicked = false")  # Chrome drops all input to a page until it has painted it
+    wait_until(lambda: not desktop.xdotool("mousemove", 600, 600, "click", 1) and user.js("clicked"))
+    wait_until(user.is_in_front)
     user.js("typed.focus(); blurs = 0")
     yield user
     for target_id in user.chrome.pages().keys() - {user.tab}:

@@ -51,5 +51,5 @@ class Desktop:
     def __exit__(self, *_):
         self._manager.kill()
         self._manager.wait()
-        self._server.terminate()
+        self._server.kill()  # it can sleep through a SIGTERM that comes as a client leaves
         self._server.communicate()
