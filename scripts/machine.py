@@ -94,8 +94,8 @@ def ensure_venv(extra: str = "") -> None:
     """Installs this checkout, editable, into .venv, and puts that first on PATH."""
     if os.name == "nt":
         sys.exit("bh runs on Linux and macOS. On Windows, run this inside WSL.")
-    if sys.version_info < (3, 11):  # noqa: UP036 - this is the check that says so
-        sys.exit(f"bh needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    if sys.version_info < (3, 15):  # noqa: UP036 - this is the check that says so
+        sys.exit(f"bh needs Python 3.15 or later, and this is {sys.version.split()[0]}.")
     if not (VENV / "bin" / "pip").exists():
         if not importlib.util.find_spec("ensurepip"):  # Debian ships it apart from Python
             apt_install("python3-venv")

@@ -66,7 +66,7 @@ def test_django_admin(agent, django):
     assert "Select all objects" in users and "Delete selected users" in users
     _, question = agent.turn(
         ("click", ref_of(users, 'No" in "By active')),
-        form({"label=Select all objects": True, "label=Action": "Delete selected users"}, "text=Go"),
+        form({"label=Select all objects": True, "label=Action": "Delete selected users"}, "text=Run"),
     )
     (done,) = agent.turn(("click", ref_of(question, "Yes, I’m sure")))
 
