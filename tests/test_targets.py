@@ -149,11 +149,33 @@ def test_a_loose_match_is_named_in_the_result(client, show):
     assert "matched" not in client.click("text=Save")
 
 
-def test_text_is_not_taken_from_inside_a_word_or_from_a_hidden_twins_neighbour(client, show):
-    show("""<button id=no>Unsubscribe</button><button id=all>Delete account</button>
-        <menu id=menu hidden><button id=one>Delete</button></menu>""")
-    with refused("element_not_found", "Unsubscribe"):
-        client.click("text=Subscribe", timeout=BRIEF)
+@pytest.mark.parametrize(
+    ("words", "not_in", "but_in"),
+    [
+        ("Subscribe", "Unsubscribe", "Subscribe now"),
+        ("Subscribe", "UNSUBSCRIBE", "SUBSCRIBE NOW"),
+        ("Go", "Log out", "Let's go!"),
+        ("Add", "Address", "<b>Add</b><i>New item</i>"),
+        ("Item 1", "Item 12", "Item 1, new"),
+        ("Wasser", "Ab&shy;wasser", "Kaltes Was&shy;ser"),
+        ("保存", "保留存款", "全部保存する"),
+    ],
+)
+def test_an_action_takes_a_part_of_a_text_only_as_whole_words(client, show, words, not_in, but_in):
+    show(f"<button id=wrong>{not_in}</button><button id=right>{but_in}</button>")
+    client.click(f"text={words}", settle=False)
+    assert client.js("clicks") == ["right"]
+
+
+def test_a_wait_takes_the_start_of_a_word(client, show):
+    show("<p>Saved")
+    client.wait_for_element("text=Save")
+    with refused("wait_selector_unmatched"):
+        client.wait_for_element("text=aved", timeout=BRIEF)
+
+
+def test_text_is_not_taken_from_a_hidden_twins_neighbour(client, show):
+    show("<button id=all>Delete account</button><menu id=menu hidden><button id=one>Delete</button></menu>")
     with refused("element_not_found", "not visible"):
         client.click("text=Delete", timeout=BRIEF)
     assert client.js("clicks") == []

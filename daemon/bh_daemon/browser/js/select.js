@@ -7,21 +7,25 @@
 
 const LOOSE = 3;
 
-/** @param {string} text @param {string} wanted @param {boolean} [exact] */
-function rankOf(text, wanted, exact) {
+// Scripts with no letter case put no spaces between words, so each of their letters counts as one.
+const WORDS = /(?:\p{Lu}\p{M}*)+(?![\p{Ll}\p{M}])|\p{LC}[\p{Ll}\p{M}]*|\p{Nd}+|\S/gu;
+
+/** @param {string} text @param {string} wanted @param {boolean} [exact] @param {boolean} [wholeWords] */
+function rankOf(text, wanted, exact, wholeWords) {
   if (squeeze(text) === squeeze(wanted)) return 0;
   const [have, want] = [essence(text), essence(wanted)];
-  return have === want ? 1 : !exact && want && have.includes(want) && !onlyMidWord(text, wanted) ? LOOSE : -1;
+  return have === want ? 1 : !exact && want && have.includes(want) && says(text, want, wholeWords) ? LOOSE : -1;
 }
 
-/** "Unsubscribe" does not say "subscribe". Scripts with no letter case put no spaces between words. @param {string} text @param {string} wanted */
-function onlyMidWord(text, wanted) {
-  const [have, want] = [squeeze(text), squeeze(wanted).toLowerCase()];
-  const lower = have.toLowerCase();
-  let at = lower.indexOf(want);
-  if (at < 0) return false;
-  while (at > 0 && /^\p{LC}\p{Ll}$/u.test(have.slice(at - 1, at + 1))) at = lower.indexOf(want, at + 1);
-  return at < 0;
+/** "Unsubscribe" does not say "subscribe", nor "Log out" "go". @param {string} text @param {string} want an essence @param {boolean} [wholeWords] */
+function says(text, want, wholeWords) {
+  const edges = new Set([0]);
+  let have = "";
+  for (const [word] of text.replace(UNPRINTABLE, "").matchAll(WORDS)) edges.add((have += word.toLowerCase()).length);
+  for (let at = have.indexOf(want); at >= 0; at = have.indexOf(want, at + 1)) {
+    if (edges.has(at) && (!wholeWords || edges.has(at + want.length))) return true;
+  }
+  return false;
 }
 
 /** @param {Root[]} roots @param {string} css @returns {El[]} */
@@ -36,7 +40,7 @@ function byCss(roots, css) {
 }
 
 /** @param {Root[]} roots @param {Query} query @returns {Ranked} */
-function byText(roots, { value, exact }) {
+function byText(roots, { value, exact, acting }) {
   const wanted = essence(value);
   // Making a large page's text plain, at each level, takes far longer than a search of it.
   const start = new RegExp([...wanted].slice(0, 40).map((letter) => `\\u{${letter.codePointAt(0)?.toString(16)}}`).join(`(?:${UNSPOKEN.source})?`), "iu");
@@ -52,7 +56,7 @@ function byText(roots, { value, exact }) {
       if (!holds(el.textContent)) continue;
       inChild = true;
       if (SILENT_TAGS.has(el.localName) || el.localName === "textarea" || descend(el)) continue;
-      const rank = rankOf(el.textContent, value, exact);
+      const rank = rankOf(el.textContent, value, exact, acting);
       // A component's own text is drawn in a slot, which may be in a control that is only a part of the component.
       const slot = el.shadowRoot && [...el.childNodes].find((node) => node.nodeType === 3 && node.data.trim())?.assignedSlot;
       const control = isVisible(el) ? closest(slot || el, (up) => is(up, "a[href], button, [role=button], summary")) : null;
@@ -62,11 +66,11 @@ function byText(roots, { value, exact }) {
     return inChild;
   };
   for (const root of roots) {
-    if (!descend(root) && root instanceof ShadowRoot) add(/** @type {El} */ (root.host), rankOf(root.textContent, value, exact));
+    if (!descend(root) && root instanceof ShadowRoot) add(/** @type {El} */ (root.host), rankOf(root.textContent, value, exact, acting));
     for (const el of all(root, "input, [aria-label], [title], a:has(img[alt]), button:has(img[alt], svg)")) {
       const role = roleOf(el);
       const named = PRESSABLE_ROLES.has(role) && !CHECKABLE_ROLES.has(role);
-      if (named && !ranks.has(el)) add(el, rankOf(nameOf(el, role), value, exact));
+      if (named && !ranks.has(el)) add(el, rankOf(nameOf(el, role), value, exact, acting));
     }
   }
   // A label and the control that it names are one match.
@@ -74,7 +78,7 @@ function byText(roots, { value, exact }) {
 }
 
 /** @param {Root[]} roots @param {Query} query @returns {Ranked} */
-function byLabel(roots, { value, exact }) {
+function byLabel(roots, { value, exact, acting }) {
   const labelled = "input:not([type=hidden]), select, textarea, button, fieldset, [aria-label], [aria-labelledby], [role]";
   return byCss(roots, labelled).flatMap((el) => {
     const role = roleOf(el);
@@ -82,7 +86,7 @@ function byLabel(roots, { value, exact }) {
     const group = isGroup(el, role);
     const names = [field || group ? nameOf(el, role) : givenName(el), ...labelsOf(el).map((label) => contentOf(label).name)];
     /** @type {number[]} */
-    const ranks = names.map((name) => rankOf(name, value, exact)).filter((rank) => rank >= 0);
+    const ranks = names.map((name) => rankOf(name, value, exact, acting)).filter((rank) => rank >= 0);
     if (field && !names[0] && rankOf(captionOf(el), value, true) >= 0) ranks.push(2);
     const best = Math.min(...ranks);
     const rank = CONTROL_ROLES.has(role) ? best : group && best < LOOSE ? 2 : best + 4;
