@@ -22,7 +22,7 @@ from tests.support.apps import App
 
 from .harness import Bh
 
-Result = dict[str, Any]
+type Result = dict[str, Any]
 
 CELL = "import time\nstart = 0\nend = 101\ntime.sleep(3)\nsum(range(101))"
 QUERY = "select product, count(*) as n from orders where status = 'pending' group by product order by product"

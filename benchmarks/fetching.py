@@ -103,7 +103,7 @@ def markdown(table: Table) -> None:
                 return [peer("--session", f"s{number % sessions}", "read", url) for url in urls[number::AT_ONCE]]
 
             with ThreadPoolExecutor(AT_ONCE) as pool:
-                return [page for pages in pool.map(share, range(AT_ONCE)) for page in pages]
+                return [*pages for pages in pool.map(share, range(AT_ONCE))]
 
         ours = partial(bh, "fetch", "--input", "urls.txt", "--out", "out")
         try:

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from itertools import product
-from typing import TypeVar
 from urllib.parse import urlsplit
 
 from tests.support.gateway import Gateway
@@ -33,8 +32,6 @@ from .harness import (
     medians,
 )
 
-T = TypeVar("T", bound=SeeingTool)
-
 ONE_WAY = 0.05
 FORM = """<title>Order</title><h1>Order</h1>
 <form onsubmit="event.preventDefault(); out.textContent = 'Got ' + [...new FormData(this).values()].join()">
@@ -49,7 +46,7 @@ FIELDS = {"#name": "Ada", "#email": "ada@example.com", "#size": "Large", "#terms
 
 
 @contextmanager
-def far_away(kind: Callable[[str], T]) -> Iterator[tuple[T, Gateway]]:
+def far_away[T: SeeingTool](kind: Callable[[str], T]) -> Iterator[tuple[T, Gateway]]:
     with chromium() as url, Gateway(urlsplit(url).port) as relay, kind(relay.ws + urlsplit(url).path) as tool:
         yield tool, relay
         relay.delay = 0

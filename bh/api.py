@@ -1,16 +1,14 @@
 """The Python door. `batch`, `run` and `mcp` go through it too, so it imports no more than the hot path does."""
 
 import os
+lazy from collections.abc import Iterator
+lazy from typing import Any, Self
 
 from bh.methods import Methods
 from bh_client import codec, paths, wire
 from bh_client.errors import Error
 from bh_client.local import command_name, is_local
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any, Self
+lazy from bh import local
 
 
 class Client(Methods):
@@ -27,12 +25,10 @@ class Client(Methods):
         self.daemon_name = paths.daemon_name(daemon_name)
         self.tab = tab
 
-    def call(self, op: str, /, *args: "Any", **fields: "Any") -> "Any":
+    def call(self, op: str, /, *args: Any, **fields: Any) -> Any:
         """Run an operation by its name. One that streams gives the list of its items."""
         command = command_name(op)
         if is_local(command):
-            from bh import local
-
             defaults = {"daemon_name": self.daemon_name, "tab": self.tab}
             return local.call(command, fields | {k: v for k, v in defaults.items() if fields.get(k) is None}, args)
         connection = self._take(fields.get("daemon_name"))
@@ -41,7 +37,7 @@ class Client(Methods):
         finally:
             self._give_back(connection)
 
-    def stream(self, op: str, /, *args: "Any", **fields: "Any") -> "Iterator[Any]":
+    def stream(self, op: str, /, *args: Any, **fields: Any) -> Iterator[Any]:
         """Yield the items of `watch-events`, or of a `fetch` of many URLs, as they come. Leaving the loop ends it."""
         command = command_name(op)
         if is_local(command):
@@ -72,7 +68,7 @@ class Client(Methods):
             for connection in list(idle):
                 connection.close()
 
-    def __enter__(self) -> "Self":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -1,19 +1,18 @@
 """Many steps over one connection. The usual `bh batch` imports no more than any other call does."""
 
 import time
+lazy from typing import Any
 
 from bh.api import Client
 from bh_client.errors import Error
 from bh_client.local import DOORS, command_name
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+lazy from bh import local
+lazy from bh.stdin import read_json
 
 _HINT = 'Give a list such as [{"op": "goto", "url": "example.com"}, {"op": "snapshot"}].'
 
 
-def run_steps(client: Client, steps: "list[Any]", timeout: float | None = None) -> "list[Any]":
+def run_steps(client: Client, steps: list[Any], timeout: float | None = None) -> list[Any]:
     deadline = None if timeout is None else time.monotonic() + timeout
     results: list[Any] = []
     try:
@@ -28,7 +27,7 @@ def run_steps(client: Client, steps: "list[Any]", timeout: float | None = None) 
     return results
 
 
-def _split(step: object) -> "tuple[str, dict[str, Any]]":
+def _split(step: object) -> tuple[str, dict[str, Any]]:
     if not isinstance(step, dict) or not isinstance(step.get("op"), str):
         raise Error("invalid_argument", "A step must be an object that names its `op`.", _HINT)
     fields = dict(step)
@@ -37,10 +36,8 @@ def _split(step: object) -> "tuple[str, dict[str, Any]]":
     return command, fields
 
 
-def _within(deadline: float, command: str, fields: "dict[str, Any]") -> "dict[str, Any]":
-    from bh.local import describe
-
-    op, left = describe(command), deadline - time.monotonic()
+def _within(deadline: float, command: str, fields: dict[str, Any]) -> dict[str, Any]:
+    op, left = local.describe(command), deadline - time.monotonic()
     if left <= 0:
         raise Error("wait_timeout", f"The batch's time ran out before {command}.")
     if "timeout" in op.own_fields:  # where it is not a deadline
@@ -49,14 +46,10 @@ def _within(deadline: float, command: str, fields: "dict[str, Any]") -> "dict[st
     return fields | {"timeout": left} if isinstance(own, int | float) and left < own else fields
 
 
-def from_shell(arguments: list[str]) -> "Any":
+def from_shell(arguments: list[str]) -> Any:
     """Unlike other commands, it takes a list on stdin, and reads it even when flags follow."""
-    from bh.stdin import read_json
-
     fields: dict[str, Any] = {}
     if flags := [argument for argument in arguments if argument != "-"]:
-        from bh import local
-
         fields = local.parse("batch", flags)
     if "steps" not in fields:
         given = read_json()

@@ -5,29 +5,33 @@ Every import here is paid for by each call, so the daemon does the parsing and t
 
 import os
 import sys
+lazy import select
+lazy from typing import Any, NoReturn
 
 from bh_client import codec, wire
 from bh_client.errors import Error
 from bh_client.local import LEFT_TO_CALLER, command_name, is_local
+lazy from bh import status
+lazy from bh.api import Client
+lazy from bh.batch import from_shell
+lazy from bh.help import show
+lazy from bh.local import run_command, run_skill
+lazy from bh.stdin import read_json
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, NoReturn
 
-
-def main() -> "NoReturn":
+def main() -> NoReturn:
     try:
-        status = _run(sys.argv[1:])
+        exit_code = _run(sys.argv[1:])
     except Error as error:
         write(2, codec.line(error.to_reply()))
-        status = 2 if error.code == "invalid_argument" else 1
+        exit_code = 2 if error.code == "invalid_argument" else 1
     except KeyboardInterrupt:
-        status = 130
+        exit_code = 130
     except BrokenPipeError:  # the reader, such as `head`, has had enough
-        status = 141
+        exit_code = 141
     if len(sys.modules) > _loaded_at_start + _LATE_IMPORTS:  # a local command may have buffers or exit handlers
-        sys.exit(status)
-    os._exit(status)  # tearing the interpreter down costs as much as the call
+        sys.exit(exit_code)
+    os._exit(exit_code)  # tearing the interpreter down costs as much as the call
 
 
 _loaded_at_start = len(sys.modules)
@@ -37,25 +41,16 @@ _LATE_IMPORTS = 8  # no call that only goes to the daemon loads more modules tha
 def _run(argv: list[str]) -> int:
     flags = argv[: argv.index("--")] if "--" in argv else argv
     if not argv or argv[0] in ("help", "-h", "--version") or "--help" in flags or argv[1:] == ["-h"]:
-        from bh.help import show
-
         return show(argv)
     command, arguments = command_name(argv[0]), argv[1:]
     if command == "batch":
-        from bh.batch import from_shell
-
         write(1, codec.line(from_shell(arguments)))
         return 0
     if command in ("daemon-alive", "list-daemons") and not arguments:
-        from bh import status
-        from bh.api import Client
-
         fields, ask = read_fields([])[0], getattr(status, command.replace("-", "_"))
         write(1, codec.line(Client().call(command, **fields) if fields else ask()))
         return 0
     if is_local(command) and "/" not in command:
-        from bh.local import run_command
-
         return run_command(command, arguments)
     params, arguments = read_fields(arguments)
     connection = wire.Connection(_flag(flags, "daemon-name", params.get("daemon_name")))
@@ -67,7 +62,7 @@ def _run(argv: list[str]) -> int:
     return _print_reply(connection.exchange(request, _print_streamed))
 
 
-def _run_skill(connection: wire.Connection, name: str, given: "dict[str, Any]", flags: list[str]) -> int:
+def _run_skill(connection: wire.Connection, name: str, given: dict[str, Any], flags: list[str]) -> int:
     """The daemon runs one that is a plain request, which spares the imports that any other needs."""
     params = {"name": name, "given": given, "flags": flags, "timeout": given.get("timeout")}
     try:
@@ -75,17 +70,13 @@ def _run_skill(connection: wire.Connection, name: str, given: "dict[str, Any]", 
     except Error as error:
         if error.code != LEFT_TO_CALLER:
             raise
-    from bh.local import run_skill
-
     return run_skill(name, given, flags)
 
 
-def read_fields(arguments: list[str]) -> "tuple[dict[str, Any], list[str]]":
+def read_fields(arguments: list[str]) -> tuple[dict[str, Any], list[str]]:
     """The fields given on stdin, if it is to be read, and the arguments that remain."""
     if arguments and arguments[0] != "-":
         return {}, arguments
-    from bh.stdin import read_json
-
     params = read_json()
     if not isinstance(params, dict):
         raise Error("invalid_argument", 'The input must be a JSON object of fields, such as {"url": "..."}.')
@@ -131,6 +122,4 @@ def write(fd: int, data: bytes | bytearray | memoryview) -> None:
         try:
             rest = rest[os.write(fd, rest) :]
         except BlockingIOError:  # Node.js hands its children non-blocking pipes
-            import select
-
             select.select([], [fd], [])

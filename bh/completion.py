@@ -46,7 +46,7 @@ end"""
 def _literals(annotation: Any) -> list[str]:
     if get_origin(annotation) is Literal:
         return [str(value) for value in get_args(annotation)]
-    return [value for member in get_args(annotation) for value in _literals(member)]
+    return [*_literals(member) for member in get_args(annotation)]
 
 
 def _choices(op: Operation) -> Iterator[tuple[str, list[str]]]:

@@ -12,6 +12,8 @@ from bh_client import codec, paths
 from bh_client.errors import Error, unknown
 from bh_client.local import LOCAL, command_name
 from bh_daemon.ops import argv, registry
+lazy from bh.commands.skills import from_shell
+lazy from bh_daemon.skills.arguments import fields_of, from_flags
 
 
 class Caller:
@@ -57,8 +59,6 @@ def _run(op: registry.Operation, params: dict[str, Any]) -> tuple[Caller, Any]:
 
 def call(command: str, params: dict[str, Any], args: Sequence[Any] = ()) -> Any:
     if "/" in command:
-        from bh_daemon.skills.arguments import fields_of
-
         command, params = "skill", fields_of(command, params)
     op = _find(command)
     return _run(op, op.bind(args, params))[1]
@@ -69,8 +69,6 @@ def parse(command: str, arguments: list[str]) -> dict[str, Any]:
 
 
 def run_skill(name: str, given: dict[str, Any], flags: list[str]) -> int:
-    from bh_daemon.skills.arguments import from_flags
-
     cli.write(1, codec.line(call(name, given | from_flags(name, flags))))
     return 0
 
@@ -80,8 +78,6 @@ def run_command(command: str, arguments: list[str]) -> int:
         sys.stdout.reconfigure(encoding="utf-8")  # for what `run` prints, as for every other command's output
     params = None
     if command == "skill":
-        from bh.commands.skills import from_shell
-
         params = from_shell(arguments)
     op = _find(command)
     if params is None:

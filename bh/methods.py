@@ -3,9 +3,11 @@
 Editors and type checkers read methods.pyi instead, which scripts/reference.py writes.
 """
 
+lazy from bh.local import describe
+
 
 class Method:
-    def __init__(self, client: "Methods", name: str) -> None:
+    def __init__(self, client: Methods, name: str) -> None:
         self._client = client
         self.__name__ = name
 
@@ -17,14 +19,10 @@ class Method:
 
     @property
     def __doc__(self) -> str | None:
-        from bh.local import describe
-
         return describe(self.__name__).function.__doc__
 
     @property
     def __signature__(self) -> object:
-        from bh.local import describe
-
         return describe(self.__name__).signature
 
 

@@ -66,7 +66,7 @@ class _Secret:
         ends = {start}
         for matched, character in enumerate(self._value):
             spellings = _spellings(character, self._flags)
-            further = {found.end() for end in ends for form in spellings if (found := form.match(text, end))}
+            further = {found.end() for end in ends for form in spellings if (found := form.prefixmatch(text, end))}
             if character.isspace() and self._value[matched - 1].isspace():  # a page shows several as one
                 further |= ends
             if not further:
@@ -83,7 +83,7 @@ class _Secret:
                 before = re.sub(r"%[0-9A-Fa-f]{2}$|\\[nrt]$", " ", text[max(start.start() - 3, 0) : start.start()])
                 hit = whole and not (before[-1:].isalnum() or text[end : end + 1].isalnum())
             else:
-                hit = whole or matched >= _ANYWHERE or (matched >= _AT_CUT and bool(_CUT_AFTER.match(text, end)))
+                hit = whole or matched >= _ANYWHERE or (matched >= _AT_CUT and bool(_CUT_AFTER.prefixmatch(text, end)))
             if hit:
                 found.append((start.start(), end))
             position = end if hit else start.start() + 1

@@ -1,21 +1,18 @@
 """Which daemons run. Scripts ask this before each step, so with no fields it is answered without the registry."""
 
 import os
+lazy from typing import Any
 
 from bh_client import paths, wire
 from bh_client.errors import Error
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
-
-def daemon_alive(name: str | None = None, patience: float = 10) -> "dict[str, Any]":
+def daemon_alive(name: str | None = None, patience: float = 10) -> dict[str, Any]:
     name = paths.daemon_name(name)
     return {"alive": wire.ask(name, {"meta": "ping"}, min(patience, 10)) is not None, "name": name}
 
 
-def list_daemons(patience: float = 3) -> "list[dict[str, Any]]":
+def list_daemons(patience: float = 3) -> list[dict[str, Any]]:
     found = []
     folder = paths.runtime_dir()
     files = sorted(os.listdir(folder)) if os.access(folder, os.R_OK) and os.path.isdir(folder) else []

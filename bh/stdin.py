@@ -2,19 +2,16 @@
 
 import os
 import select
+lazy from typing import Any
 
 from bh_client import codec
 from bh_client.errors import Error
 from bh_client.wire import MAX_REQUEST_BYTES
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 _SILENCE = 3
 
 
-def read_json() -> "Any":
+def read_json() -> Any:
     """The first whole JSON value on stdin; `{}` for a terminal or no input."""
     data = bytearray()
     try:
@@ -69,7 +66,7 @@ def _next_chunk(so_far: bytearray) -> bytes:
     )
 
 
-def _parse(data: bytearray) -> "Any":
+def _parse(data: bytearray) -> Any:
     text = data.decode().removeprefix("\ufeff").strip()
     return codec.loads(text) if text else {}
 

@@ -26,8 +26,6 @@ DEBIAN_PACKAGES = {
     "fonts-noto-color-emoji": "/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf",
     "git": "git",
     "jq": "jq",
-    "nodejs": "node",
-    "npm": "npm",
     "openbox": "openbox",
     "python3-doc": str(PYTHON_DOCS / "index.html"),
     "xdotool": "xdotool",
@@ -94,7 +92,7 @@ def ensure_venv(extra: str = "") -> None:
     """Installs this checkout, editable, into .venv, and puts that first on PATH."""
     if os.name == "nt":
         sys.exit("bh runs on Linux and macOS. On Windows, run this inside WSL.")
-    if sys.version_info < (3, 15):  # noqa: UP036 - this is the check that says so
+    if sys.version_info < (3, 15):
         sys.exit(f"bh needs Python 3.15 or later, and this is {sys.version.split()[0]}.")
     if not (VENV / "bin" / "pip").exists():
         if not importlib.util.find_spec("ensurepip"):  # Debian ships it apart from Python
@@ -117,10 +115,15 @@ def ensure_venv(extra: str = "") -> None:
     os.environ["PATH"] = f"{VENV / 'bin'}{os.pathsep}{os.environ['PATH']}"
 
 
+def npm_install(*arguments: str, cwd: Path = ROOT) -> None:
+    if not shutil.which("npm"):  # Debian's is too old to install in its place
+        sys.exit("This needs Node.js 26 or later. Install it, then run this again.")
+    run("npm", "install", "--ignore-scripts", "--loglevel=error", *arguments, cwd=cwd)
+
+
 def ensure_node_packages() -> None:
     def install() -> None:
         say(f"Installing the npm packages into {NODE_MODULES}")
-        run("npm", "install", "--include=dev", "--ignore-scripts", "--loglevel=error")
+        npm_install("--include=dev")
 
-    ensure_system_packages("nodejs", "npm")
     once(NODE_MODULES / ".installed", digest(ROOT / "package.json"), install)

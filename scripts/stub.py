@@ -2,7 +2,6 @@
 
 import textwrap
 from pathlib import Path
-from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from bh.local import every_operation
@@ -32,7 +31,7 @@ def spell(annotation: Any, *, given: bool) -> str:
     if origin is Literal:
         return f"Literal[{', '.join(map(repr, members))}]"
     inner = [spell(member, given=given) for member in members]
-    if origin in (Union, UnionType):
+    if origin is Union:
         return " | ".join(dict.fromkeys(inner))
     if origin in (list, dict):
         name = {list: "Sequence", dict: "Mapping"}[origin] if given else origin.__name__

@@ -10,6 +10,7 @@ import subprocess
 import threading
 import time
 import zlib
+from compression import zstd
 from pathlib import Path
 
 import brotli
@@ -94,7 +95,8 @@ def test_each_charset_reads_the_same_on_both_paths(fetcher, site):
 
 
 @pytest.mark.parametrize(
-    ("name", "pack"), [("gzip", gzip.compress), ("br", lambda data: brotli.compress(data, quality=1))]
+    ("name", "pack"),
+    [("gzip", gzip.compress), ("zstd", zstd.compress), ("br", lambda data: brotli.compress(data, quality=1))],
 )
 def test_a_packed_body_is_unpacked_up_to_the_limit(fetcher, site, name, pack):
     packed = {"headers": {"Content-Encoding": name}, "type": "text/plain"}
@@ -108,7 +110,7 @@ def test_a_packed_body_is_unpacked_up_to_the_limit(fetcher, site, name, pack):
 def test_a_packed_body_that_lacks_its_end_is_no_result(fetcher, site):
     text = " ".join(map(str, range(20_000)))
     packs = {"gzip": gzip.compress, "deflate": zlib.compress, "br": lambda data: brotli.compress(data, quality=1)}
-    packs["br, gzip"] = lambda data: gzip.compress(packs["br"](data))
+    packs |= {"zstd": zstd.compress, "br, gzip": lambda data: gzip.compress(packs["br"](data))}
     for name, pack in packs.items():
         data, packed = pack(text.encode()), {"headers": {"Content-Encoding": name}}
         assert fetcher("http-get", site.add("/whole", data, **packed)) == text

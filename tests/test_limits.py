@@ -6,7 +6,7 @@ import resource
 import pytest
 
 from bh_client.wire import MAX_REQUEST_BYTES
-from bh_daemon.ops.registry import MAX_NESTING
+from bh_daemon.jsonio import MAX_NESTING
 from tests.support.chrome import wait_until
 
 MEBIBYTE = 1 << 20

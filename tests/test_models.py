@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from functools import cache, partial
-from types import UnionType
-from typing import Literal, Required, Union, get_args, get_origin
+from typing import Literal, Required, Union, get_args, get_origin, get_type_hints
 
 import pytest
-from typing_extensions import get_type_hints, is_typeddict
+from typing_extensions import is_typeddict
 
 from bh import Error
 from bh.model import models
@@ -119,7 +118,7 @@ def declared(shape):
 def fits(value, shape):
     """To any depth, and with no field that the SDK does not declare."""
     origin, inner = get_origin(shape), get_args(shape)
-    if origin in (Union, UnionType):
+    if origin is Union:
         return any(fits(value, choice) for choice in inner)
     if origin is Literal:
         return value in inner

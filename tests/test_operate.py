@@ -42,7 +42,7 @@ def test_the_example_in_the_docs_does_its_task_in_a_tab_of_its_own(bh, site, vis
     assert result["usage"]["cache_read_tokens"] > 1000 < result["usage"]["cache_creation_tokens"]
     assert bh("js", "location.search", tab=result["target_id"]) == "?q=kettle"
     assert bh("page-info")["url"] == mine["url"]
-    assert re.match(r"step 1: Search .\[2J for it\n  fill_input .*kettle.*\n  click .*\nstep 2", ran.stderr)
+    assert re.prefixmatch(r"step 1: Search .\[2J for it\n  fill_input .*kettle.*\n  click .*\nstep 2", ran.stderr)
     assert "\x1b" not in ran.stderr
 
 

@@ -27,7 +27,7 @@ def test_a_command_has_a_summary_a_meaning_for_each_field_and_a_valid_example(co
     examples = [shlex.split(example, comments=True) for example in op.doc.examples]
     assert any(command in words for words in examples)
     for words in examples:
-        if words[:2] == ["bh", command] and not any(re.match("[<>|&]", word) for word in words):
+        if words[:2] == ["bh", command] and not any(re.prefixmatch("[<>|&]", word) for word in words):
             op.validate(argv.parse(op, words[2:]), Path.cwd)
 
 

@@ -65,6 +65,10 @@ def test_a_name_cannot_climb_out_of_the_folder(bh, client, file, sample, name):
     assert outside.read_text() == sample("public")
 
 
+def nested_rule(depth):
+    return '{"each": ' * depth + '""' + "}" * depth
+
+
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
@@ -77,7 +81,8 @@ def test_a_name_cannot_climb_out_of_the_folder(bh, client, file, sample, name):
         ("{{query}}", "{{query|shell}}", "shell"),
         ('"key": "Enter"', '"key": "Enter", "tab": "mine"', "`tab`"),
         ('"key": "Enter"', '"key": "Enter", "timeout": "long"', "timeout"),
-        ('"each": {', '"each": ' + '{"each": ' * 100_000 + "{", "recursion"),
+        ('"each": {', f'"each": {nested_rule(5000)}, "fields": {{', "nested too deeply"),
+        ('"each": {', f'"each": {nested_rule(100_000)}, "fields": {{', "nested too deeply"),
     ],
     ids=lambda text: text[:30],
 )

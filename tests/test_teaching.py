@@ -28,7 +28,7 @@ def user():
 
 
 def test_the_skill_is_small_well_formed_and_lists_every_guide():
-    head = re.match(r"---\nname: bh\ndescription: (.+)\n---\n", SKILL)
+    head = re.prefixmatch(r"---\nname: bh\ndescription: (.+)\n---\n", SKILL)
     assert head and len(head[1]) <= 1024 and ": " not in head[1]  # which YAML would take for a mapping
     assert len(SKILL.encode()) < 6000
     assert re.findall(r"[\w-]+", SKILL.rpartition("TOPIC.md:")[2]) == list(shipped.guides())

@@ -62,12 +62,10 @@ def from_npm(package: str, version: str) -> Path:
     folder = CACHE / f"{package.replace('/', '-')}-{version}"
 
     def install() -> None:
-        machine.ensure_system_packages("nodejs", "npm")
         machine.say(f"Installing {package} {version} into {folder}")
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        options = ("--prefix", ".", "--ignore-scripts", "--loglevel=error", "--no-audit", "--no-fund")
-        machine.run("npm", "install", *options, f"{package}@{version}", cwd=folder)
+        machine.npm_install("--prefix", ".", "--no-audit", "--no-fund", f"{package}@{version}", cwd=folder)
 
     machine.once(CACHE / f"{folder.name}.stamp", version, install)
     return folder / "node_modules"

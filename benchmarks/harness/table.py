@@ -10,7 +10,7 @@ from typing import Self
 
 from .timing import SECONDS_PER_CASE
 
-Figures = Mapping[str, float]  # by tool; lower is better; NaN for a failure
+type Figures = Mapping[str, float]  # by tool; lower is better; NaN for a failure
 
 
 @dataclass(frozen=True)

@@ -133,7 +133,7 @@ class Bh(SeeingTool):
         return self("click", selector)
 
     @contextmanager
-    def open_socket(self) -> Iterator["LineSocket"]:
+    def open_socket(self) -> Iterator[LineSocket]:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.connect(str(self.folder / "bu-default.sock"))
             yield LineSocket(connection)

@@ -41,8 +41,8 @@ class Job:
     shows: str = ""  # a pattern that bh's answer must hold
     proof: str = ""  # JavaScript that must be true afterwards, whoever did the job
     ready: str = ""  # JavaScript to run before
-    before: "Job | None" = None
-    after: "Job | None" = None
+    before: Job | None = None
+    after: Job | None = None
     variant: str = ""
 
     @property

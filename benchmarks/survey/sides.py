@@ -31,7 +31,7 @@ PEER, BARE = AgentBrowser.name, "bare CDP"
 
 PATIENT = {"timeout": 100}  # for the huge page, on a slow machine
 
-Ask = Callable[[str, dict[str, Any]], Any]
+type Ask = Callable[[str, dict[str, Any]], Any]
 
 
 class Side(ABC):

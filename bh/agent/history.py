@@ -29,7 +29,7 @@ class History:
 
     @property
     def messages(self) -> list[Message]:
-        return [self._opening, *(message for turn in self._turns for message in turn)]
+        return [self._opening, *(*turn for turn in self._turns)]
 
     def add(self, reply: Reply, answer: User) -> None:
         self._turns.append((reply, answer))

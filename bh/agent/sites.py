@@ -22,7 +22,7 @@ class _Place:
     port: int | None  # None for the scheme's own
 
     @classmethod
-    def of(cls, url: str) -> "_Place | None":
+    def of(cls, url: str) -> _Place | None:
         try:
             parts = urlsplit(url.removeprefix("blob:"))
             port = None if (parts.scheme, parts.port) in (("http", 80), ("https", 443)) else parts.port

@@ -1,7 +1,7 @@
 """The tools that a model is offered: the registry's safe operations, `reflect` and `done`."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -16,8 +16,6 @@ from bh_daemon.ops.registry import Operation
 # The run's own to choose, or a way to wait longer, see more or disturb the user.
 _CLOSED = ("settle", "wait", "wait_for", "json", "reveal", "activate", "isolated", "full", "max_bytes")
 _PIXELS = ("x", "y")
-
-T = TypeVar("T", bound=msgspec.Struct)
 
 
 class Done(msgspec.Struct, forbid_unknown_fields=True):
@@ -57,7 +55,7 @@ DONE = _tool(
 )
 
 
-def parse(name: str, arguments: dict[str, Any], struct: type[T]) -> T:
+def parse[T: msgspec.Struct](name: str, arguments: dict[str, Any], struct: type[T]) -> T:
     try:
         return msgspec.convert({key: item for key, item in arguments.items() if item is not None}, struct, strict=False)
     except msgspec.ValidationError as exc:

@@ -92,7 +92,7 @@ def _end_of(made: Json) -> float:
     latest = time.time() + rentals.LONGEST_SECONDS
     try:
         end = datetime.fromisoformat(made["timeoutAt"])
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         return latest
     seconds = end.replace(tzinfo=end.tzinfo or UTC).timestamp()
     return seconds + 60 if seconds > time.time() else latest  # our clock may be ahead of the cloud's

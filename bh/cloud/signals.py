@@ -19,7 +19,7 @@ class Hold:
         self._open = False
         self._earlier: dict[int, Any] = {}
 
-    def __enter__(self) -> "Hold":
+    def __enter__(self) -> Hold:
         if threading.current_thread() is threading.main_thread():  # no other is ever interrupted
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 if signal.getsignal(number) not in (signal.SIG_IGN, None):

@@ -11,6 +11,7 @@ from bh.local import Caller
 from bh_client import __version__, paths, spawn, wire
 from bh_client.errors import Error
 from bh_daemon.ops.registry import Seconds, family
+lazy from bh.cloud import renting
 
 operation = family("Daemon")
 
@@ -36,8 +37,6 @@ def ensure_daemon(
     with closing(wire.Connection(name, env)) as connection:
         params, variables = {"timeout": wait or caller.timeout_given}, os.environ | (env or {})
         if variables.get("BU_BROWSER_ID", "").strip():
-            from bh.cloud import renting  # not at the top: it takes as long to load as all the rest
-
             renting.attach_given(connection, variables, params)
         else:
             connection.call("connect", params)
@@ -97,8 +96,6 @@ def doctor(caller: Caller) -> dict[str, Any]:
 
     $ bh doctor
     """
-    from bh.cloud import renting
-
     install = f"bh {__version__} on Python {sys.version.split()[0]}, in {sys.prefix}"
     checks: list[dict[str, Any]] = [{"name": "install", "ok": True, "detail": install}]
     try:

@@ -14,6 +14,14 @@ from bh.local import Caller
 from bh_client.errors import Error
 from bh_daemon import urls
 from bh_daemon.ops.registry import Seconds, Text, family
+lazy from bh.agent import prompt
+lazy from bh.agent.hands import Hands, named_files
+lazy from bh.agent.keeping import Keeper
+lazy from bh.agent.run import Run
+lazy from bh.agent.sites import Sites
+lazy from bh.agent.tools import Offer
+lazy from bh.model import models
+lazy from bh.secrets import Secrets
 
 operation = family("Scripts")
 
@@ -56,16 +64,6 @@ def operate(
 
     $ bh operate 'Find the price of the cheapest kettle' --url shop.example.com
     """
-    # Imported here, since help and completion load every command's module.
-    from bh.agent import prompt
-    from bh.agent.hands import Hands, named_files
-    from bh.agent.keeping import Keeper
-    from bh.agent.run import Run
-    from bh.agent.sites import Sites
-    from bh.agent.tools import Offer
-    from bh.model import models
-    from bh.secrets import Secrets
-
     deadline = time.monotonic() + caller.timeout
     start = urls.complete(url) if url else None
     hidden = Secrets({name: str(value) for name, value in (secrets or {}).items()})

@@ -9,6 +9,8 @@ from bh_client.errors import Error
 from bh_daemon.ops.registry import Count, Text, family
 from bh_daemon.skills import arguments, store
 from bh_daemon.skills.format import Strategy
+lazy from bh.skills.order import Order
+lazy from bh.skills.saving import save
 
 operation = family("Skills", page=True, changes=True, timeout=300)
 
@@ -49,9 +51,6 @@ def save_skill(
 
     $ bh save-skill pypi/search --param query=trio
     """
-    from bh.skills.order import Order
-    from bh.skills.saving import save
-
     given = arguments.examples(params or {}), arguments.examples(secrets or {})
     return save(caller, Order(name, *given, expect, description, verify, strategy, first_step, skip or [], model))
 

@@ -11,6 +11,7 @@ from bh.local import Caller
 from bh_client.errors import unknown
 from bh_daemon import folders, shipped
 from bh_daemon.ops.registry import Text, family
+lazy from bh.completion import script
 
 operation = family("Scripts")
 
@@ -74,7 +75,7 @@ def _digest(path: Path) -> str | None:
 def _install(folder: Path) -> dict[str, Any]:
     try:
         earlier = msgspec.json.decode((folder / _RECEIPT).read_bytes(), type=Receipt).files
-    except (FileNotFoundError, msgspec.DecodeError):  # then whatever differs counts as the user's
+    except FileNotFoundError, msgspec.DecodeError:  # then whatever differs counts as the user's
         earlier = {}
     receipt, written, kept = Receipt(), 0, []
     for source in [shipped.FOLDER / "SKILL.md", *shipped.guides().values()]:
@@ -102,6 +103,4 @@ def completion(caller: Caller, shell: Literal["bash", "zsh", "fish"]) -> str:
 
     $ bh completion bash > ~/.bh-completion.bash
     """
-    from bh.completion import script
-
     return script(shell)

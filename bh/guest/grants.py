@@ -10,7 +10,7 @@ from bh import confine, local
 from bh.api import Client
 from bh_client.errors import Error, unknown
 from bh_client.local import command_name
-from bh_daemon import masking, spelling
+from bh_daemon import jsonio, masking, spelling
 from bh_daemon.ops.registry import Operation
 
 MAX_CALLS = 10_000
@@ -100,5 +100,5 @@ def _fields(request: bytes) -> dict[str, Any]:
     try:
         fields = msgspec.json.decode(request.strip() or b"{}", type=dict[str, Any] | None)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as exc:
-        raise Error("invalid_argument", f"The request must be a JSON object: {exc}.") from None
+        raise Error("invalid_argument", f"The request must be a JSON object: {jsonio.fault_of(exc)}.") from None
     return {name: value for name, value in (fields or {}).items() if value is not None}

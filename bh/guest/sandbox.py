@@ -9,7 +9,7 @@ import wasmtime
 
 from bh_client.errors import Error
 
-Host = Callable[[str, bytes, int], tuple[bool, bytes]]
+type Host = Callable[[str, bytes, int], tuple[bool, bytes]]
 
 _MAX_NAME_BYTES = 1000
 _MAX_REQUEST_BYTES = 16 << 20

@@ -48,7 +48,7 @@ class Reply:
     cut_off: bool = False  # it was stopped part-way, so its calls were left out: the last may be half of one
 
 
-Message = User | Reply
+type Message = User | Reply
 NOTHING_SAID = "(empty reply)"  # both APIs refuse an empty turn
 
 

@@ -8,15 +8,15 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
+
+lazy import anyio
+lazy from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from bh import extras
 from bh.model.messages import Message, Reply, Tool, Usage
 from bh_client.errors import Error
 from bh_daemon import masking
-
-if TYPE_CHECKING:
-    from anyio.from_thread import BlockingPortal
 
 DEFAULT_MODELS = {"anthropic": "claude-sonnet-5-6", "openai": "gpt-6.2-sol"}
 # A local OpenAI-compatible server has an address and no key.
@@ -58,7 +58,7 @@ def choose(model: str | None) -> tuple[str, str]:
 
 
 class Model:
-    def __init__(self, name: str, api: Api, portal: "BlockingPortal", timeout: float) -> None:
+    def __init__(self, name: str, api: Api, portal: BlockingPortal, timeout: float) -> None:
         self.name = name
         self.usage = Usage()
         self.timeout = timeout
@@ -70,14 +70,12 @@ class Model:
         return self._portal.call(self._ask, system, messages, tools)
 
     async def _ask(self, system: str, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply:
-        import anyio
-
         sdk = self._api.sdk
         where = f"{self.name} at {masking.shown_url(str(self._api.client.base_url))}"
         try:
             with anyio.fail_after(self.timeout):
                 return await self._api.ask(system, messages, tools, self.usage)
-        except (TimeoutError, sdk.APITimeoutError):
+        except TimeoutError, sdk.APITimeoutError:
             raise Error("model_timeout", f"{where} did not answer in {self.timeout:.3g} s.") from None
         except sdk.APIStatusError as exc:
             said = masking.mask(exc.message.replace(self._api.client.api_key, masking.MASK))[:500]
@@ -86,7 +84,7 @@ class Model:
             raise Error("model_error", f"{where} refused the request. {said}", hint, retryable=passing) from None
         except sdk.APIConnectionError:
             raise Error("model_error", f"Cannot reach {where}.", retryable=True) from None
-        except (sdk.APIError, AttributeError, TypeError, ValueError):  # the SDKs do not validate a 200
+        except sdk.APIError, AttributeError, TypeError, ValueError:  # the SDKs do not validate a 200
             raise Error("model_error", f"{where} did not answer as a model API does.") from None
 
 
@@ -95,8 +93,6 @@ def connect(model: str | None = None, timeout: float = 60) -> Iterator[Model]:
     """The model that `model` and the environment name. Nothing is sent until it is asked."""
     api_name, name = choose(model)
     api: Api = extras.require(f"bh.model.{api_name}_api", api_name).Api(name)
-    from anyio.from_thread import start_blocking_portal
-
     # Only the SDKs' async clients can be cancelled mid-request. Their loop gets a thread of its own,
     # so that connections are kept between requests and the caller may be inside any other loop.
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(api.client):

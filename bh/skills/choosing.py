@@ -131,7 +131,7 @@ def _without_prelude(entries: list[Entry], journal: Journal, values: dict[str, s
         early, late = visits[changing[0]][0].number, visits[start][0].number
         problem = f"Steps {early} to {late - 1} changed something on the site, and may or may not be part of this task."
         raise _refusal(problem, journal, f"Add `--first-step {early}` to keep them, or `--first-step {late}`.")
-    return [entry for visit in visits[start:] for entry in visit]
+    return [*visit for visit in visits[start:]]
 
 
 def _login_for(chosen: list[Entry], entries: list[Entry]) -> list[Entry]:

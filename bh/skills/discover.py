@@ -32,7 +32,7 @@ def candidates(
     """The best first, each with the data that it gave. With nothing `wanted`, that is whatever the page shows."""
     if any(entry.sends_message for entry in entries):
         return
-    tasks = [write for entry in entries for write in journal.tasks_of(entry)]
+    tasks = [*journal.tasks_of(entry) for entry in entries]
     answered = [(one, entry) for entry in entries for one in entry.exchanges if one.body and not one.refused]
     # A request that leaves out one of the run's writes would not do the task.
     pool = [(one, entry, one.data) for one, entry in reversed(answered) if all(task is one for task in tasks)]
@@ -128,9 +128,9 @@ def _request(exchange: Exchange, entry: Entry, marker: Marker, page: Page) -> Re
             request.url += f"{'&' if '?' in request.url else '?'}{key}={found.removesuffix('}}')}|url}}}}"
     for name, value in exchange.headers.items():
         if masking.is_secret(name) or (_TOKEN_LIKE.fullmatch(value) and name.lower() not in ("accept", "content-type")):
-            if not _SET_BY_BROWSER.match(name) and (found := token(value)):
+            if not _SET_BY_BROWSER.prefixmatch(name) and (found := token(value)):
                 request.headers[name] = found
-        elif not _SET_BY_BROWSER.match(name):
+        elif not _SET_BY_BROWSER.prefixmatch(name):
             request.headers[name] = literal(value)
     kind = header(exchange.headers, "content-type")
     if exchange.writes and "x-www-form-urlencoded" in kind and not (exchange.sent or "").startswith("{"):

@@ -63,8 +63,8 @@ def draft(
             numbered.append((0, step))
     numbers, steps = [number for number, _ in numbered], [step for _, step in numbered]
 
-    in_task = {name for step in steps if not step.login for name in names_used(step)}
-    used = in_task | {name for step in steps for name in names_used(step)}
+    in_task = {*names_used(step) for step in steps if not step.login}
+    used = in_task | {*names_used(step) for step in steps}
     for name in params.keys() - used:
         twins = [other for other in used if values.get(other) == params[name]]
         problem = f"The example of {name} was not typed, picked or visited in these steps."

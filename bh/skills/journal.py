@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 import msgspec
 
 from bh.api import Client
+from bh_daemon import jsonio
 from bh_daemon.skills.answers import page_of, says_no
 
 OPENS = ("goto", "new-tab")
@@ -55,9 +56,10 @@ class Exchange(msgspec.Struct, eq=False):
     @property
     def data(self) -> Any:
         try:
-            return msgspec.json.decode(self.body or "null")
-        except (msgspec.DecodeError, RecursionError):
+            data = msgspec.json.decode(self.body or "null")
+        except msgspec.DecodeError, RecursionError:
             return None
+        return None if jsonio.nests_too_deeply(data) else data
 
     @property
     def pairs(self) -> list[tuple[str, str]]:

@@ -20,7 +20,7 @@ _SELECTOR_VALUES = re.compile(r"""("[^"]*"|'[^']*'|(?<==)[^\]"']+(?=\])|(?<=[a-z
 ARGS = "$args"  # the variable in which page scripts get the arguments
 
 # The filters for a value, from the text before it, the value and the whole text.
-Filters = Callable[[str, str, str], tuple[str, ...]]
+type Filters = Callable[[str, str, str], tuple[str, ...]]
 
 
 def _as_typed(before: str, value: str, whole: str) -> tuple[str, ...]:
@@ -43,7 +43,7 @@ class Marker:
         self.secrets = secrets
         self.places: defaultdict[str, set[str]] = defaultdict(set)  # the different texts that each was found in
 
-    def fresh(self) -> "Marker":
+    def fresh(self) -> Marker:
         """One whose finds do not count among this one's `places`."""
         return Marker(self.values, self.secrets)
 

@@ -148,7 +148,7 @@ def _rows_agree(wanted: list[Any], rows: list[Any], each: Rule | str) -> bool:
         if isinstance(rule, str):
             return [] if (value := at(row, rule)) is MISSING else leaves(value)
         inner = rule.fields.values() if isinstance(rule.fields, dict) else rule.fields or []
-        return [cell for field in inner for cell in cells(field, row)]
+        return [*cells(field, row) for field in inner]
 
     have = {tuple(sorted(cells(each, row))) for row in rows}
     return all(tuple(sorted(leaves(row))) in have for row in wanted)

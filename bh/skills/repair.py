@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -18,8 +18,6 @@ from bh_client.errors import Error
 from bh_daemon import masking
 from bh_daemon.skills.format import Step
 from bh_daemon.skills.template import names_in
-
-T = TypeVar("T")
 
 _TRIES = 2
 _PASSWORD = re.compile(r'\A\[\w+(?: (?:\w+=)?"(?:[^"\\]|\\.)*"| in)* password\b')
@@ -93,7 +91,7 @@ class Repairer:
         problem = f"{error.message}\nThe last step should give this data: {codec.dumps(wanted).decode()[:4000]}"
         return self._converse(replay, problem, page, _READ, attempt, error)
 
-    def _converse(
+    def _converse[T](
         self, replay: Replay, problem: str, page: str, tool: Tool, attempt: Callable[[str], T], error: Error
     ) -> T:
         hide = replay.session.hide

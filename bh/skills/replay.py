@@ -31,7 +31,7 @@ _DENIED = re.compile(r"\b(invalid|incorrect|wrong|failed|denied|try again|not (m
 _MARK = re.compile(r" ?\b(e\d+)(?=\])")
 
 # Given the step that found no target and why, does it another way, and gives that and its effects.
-Healer = Callable[["Replay", Step, Error], tuple[Step, Any]]
+type Healer = Callable[[Replay, Step, Error], tuple[Step, Any]]
 
 
 def _fits(pattern: str, url: str) -> bool:
@@ -113,7 +113,7 @@ class Replay:
             return value
 
     def _require_login_arguments(self) -> None:
-        wanted = {name for step in self.steps if step.login for name in names_used(step)}
+        wanted = {*names_used(step) for step in self.steps if step.login}
         if lacking := sorted(wanted - self.session.args.keys()):
             example = codec.dumps(dict.fromkeys(lacking, "...")).decode()
             raise self._login_required(f"Ask the user to log in there, or give all arguments on stdin, with {example}.")

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -12,12 +12,11 @@ from bh.skills.session import Session
 from bh_client.errors import Error
 from bh_daemon.skills import arguments, store
 from bh_daemon.skills.format import Skill
+lazy from bh.skills.repair import Repairer
+lazy from bh.skills.replay import Healer, Replay
 
-if TYPE_CHECKING:
-    from bh.skills.replay import Healer
 
-
-def run(session: Session, skill: Skill, healer: "Healer | None" = None) -> tuple[Any, Skill]:
+def run(session: Session, skill: Skill, healer: Healer | None = None) -> tuple[Any, Skill]:
     """The result, and the skill with any repairs."""
     if skill.strategy != "ui":
         assert skill.request is not None
@@ -26,8 +25,6 @@ def run(session: Session, skill: Skill, healer: "Healer | None" = None) -> tuple
         except Error as error:
             if error.code != "login_required" or not skill.steps:
                 raise
-    from bh.skills.replay import Replay  # a request alone does not pay for it
-
     replay = Replay(session, skill, healer)
     result = replay.run()
     if skill.strategy != "ui" and skill.request:  # those steps were the login
@@ -40,8 +37,6 @@ def run_saved(caller: Caller, name: str, skill: Skill, args: dict[str, str], *, 
     secrets = {key for key, param in skill.params.items() if param.secret}
     with Session(caller.daemon_name, args, secrets, time.monotonic() + caller.timeout, tab=caller.tab) as session:
         if heal:
-            from bh.skills.repair import Repairer
-
             result, ran = run(session, skill, Repairer(model).find_target)
         else:
             result, ran = run(session, skill)

@@ -10,6 +10,7 @@ import msgspec
 from bh.api import Client
 from bh_client.errors import Error
 from bh_daemon.skills.format import Request
+lazy from bh.secrets import Secrets
 
 STEP_SECONDS = 15.0  # for a target to show up, or a request to be answered
 _SLOW = {"goto": 30.0, "skill-request": 30.0, "download": 120.0, "wait": 3600.0}
@@ -62,8 +63,6 @@ class Session:
         return self.call("skill-request", request=msgspec.to_builtins(request), args=self.args, logged_in=logged_in)
 
     def hide(self, data: Any) -> Any:
-        from bh.secrets import Secrets
-
         return Secrets({name: value for name in self.secrets if (value := self.args.get(name, "")).strip()}).hide(data)
 
     def __enter__(self) -> Self:

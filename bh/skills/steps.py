@@ -72,7 +72,7 @@ def hint_in(mark: str) -> str:
 
 def pattern_of(url: str, marker: Marker) -> str:
     """A path, with `*` for each segment that may differ in another run."""
-    words = {word for value in marker.values.values() for word in re.findall(r"\w+", value.casefold())}
+    words = {*re.findall(r"\w+", value.casefold()) for value in marker.values.values()}
 
     def varies(segment: str) -> bool:
         found = re.findall(r"\w+", unquote(segment).casefold().replace("-", " "))

@@ -1,11 +1,10 @@
 """JSON through the C half of the `json` package, whose Python half takes 8 ms to import."""
 
 import _json
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+lazy import json
+lazy import re
+lazy from collections.abc import Callable
+lazy from typing import Any
 
 
 class _Grammar:
@@ -18,7 +17,7 @@ class _Grammar:
 _scan = _json.make_scanner(_Grammar)  # type: ignore[arg-type]
 
 
-def loads(text: str) -> "Any":
+def loads(text: str) -> Any:
     """Raises ValueError, with the place of the fault."""
     try:
         value, end = _scan(text, 0)
@@ -26,20 +25,18 @@ def loads(text: str) -> "Any":
             return value
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
-    except (StopIteration, SystemError):  # the scanner words its errors only once `json` is loaded
+    except StopIteration:  # a value is missing, which only the Python half puts into words
         pass
-    import json
-
     return json.loads(text)
 
 
-def _as_path(value: "Any") -> str:
+def _as_path(value: Any) -> str:
     if not hasattr(value, "__fspath__"):
         raise TypeError(f"a {type(value).__name__} has no JSON form")
     return str(value)
 
 
-def _encode(value: object, quote: "Callable[[str], str]") -> bytes:
+def _encode(value: object, quote: Callable[[str], str]) -> bytes:
     encode = _json.make_encoder({}, _as_path, quote, None, ":", ",", False, False, False)
     return "".join(encode(value, 0)).encode(errors="backslashreplace")  # half a surrogate pair
 
@@ -60,7 +57,5 @@ def line(value: object) -> bytes:
 def printable(data: bytes) -> bytes:
     """JSON as a line, with the controls escaped that it allows but a terminal obeys."""
     if b"\xc2" in data:
-        import re
-
         data = re.sub(rb"\xc2([\x80-\x9f])", lambda match: b"\\u%04x" % match[1][0], data)
     return data + b"\n"

@@ -1,8 +1,9 @@
 """The one error that bh raises, at every door."""
 
-TYPE_CHECKING = False  # `typing` costs more to import than a whole call
-if TYPE_CHECKING:
-    from typing import Any
+lazy from difflib import get_close_matches
+lazy from typing import Any
+
+lazy from bh_client.codes import CODES
 
 
 class Error(Exception):
@@ -15,10 +16,8 @@ class Error(Exception):
         hint: str | None = None,
         *,
         retryable: bool | None = None,
-        **details: "Any",
+        **details: Any,
     ) -> None:
-        from bh_client.codes import CODES
-
         super().__init__(code, message)
         usually_retryable, usual_hint = CODES.get(code, CODES["internal_error"])
         self.code = code
@@ -31,19 +30,17 @@ class Error(Exception):
         return f"{self.message} [{self.code}] {self.hint}"
 
     @classmethod
-    def from_reply(cls, reply: "dict[str, Any]") -> "Error":
+    def from_reply(cls, reply: dict[str, Any]) -> Error:
         fields = dict(reply)
         return cls(fields.pop("code", "internal_error"), fields.pop("error"), **fields)
 
-    def to_reply(self) -> "dict[str, Any]":
+    def to_reply(self) -> dict[str, Any]:
         head = {"error": self.message, "code": self.code, "retryable": self.retryable, "hint": self.hint}
         return head | self.details
 
 
-def unknown(kind: str, name: str, known: "list[str]", hint: str | None = None) -> Error:
+def unknown(kind: str, name: str, known: list[str], hint: str | None = None) -> Error:
     """The error for a mistyped name, which points to the nearest real one."""
-    from difflib import get_close_matches
-
     nearest = get_close_matches(name[:100].lower(), known, n=1, cutoff=0)
     guess = f" The nearest is {nearest[0]!r}." if nearest else ""
     return Error("invalid_argument", f"Unknown {kind} {name[:100]!r}.{guess}", hint)

@@ -6,20 +6,18 @@ import os
 import stat
 import sys
 import time
+lazy import signal
+lazy from collections.abc import Mapping
 
 from bh_client import paths, wire
 from bh_client.errors import Error
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 LISTENER_FD, LOCK_FD = 3, 4
 _HANDOVER_SECONDS = 40.0  # an outgoing daemon first finishes the calls that it has
 _MODEL_KEYS = ("ANTHROPIC_", "OPENAI_")
 
 
-def start(name: str, env: "Mapping[str, str]") -> _socket.socket:
+def start(name: str, env: Mapping[str, str]) -> _socket.socket:
     """Connect to the daemon, starting it unless another caller is already doing so."""
     deadline = time.monotonic() + _HANDOVER_SECONDS
     while time.monotonic() < deadline:
@@ -51,7 +49,7 @@ def _try_lock(name: str) -> int | None:
         paths.require_own(path, os.fstat(lock), stat.S_IFREG)
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         held = os.path.samestat(os.fstat(lock), os.lstat(path))  # a leaving daemon unlinks the file
-    except (BlockingIOError, FileNotFoundError):
+    except BlockingIOError, FileNotFoundError:
         pass
     finally:
         if not held:
@@ -61,7 +59,7 @@ def _try_lock(name: str) -> int | None:
     return lock if held else None
 
 
-def _spawn(name: str, lock: int, env: "Mapping[str, str]") -> _socket.socket:
+def _spawn(name: str, lock: int, env: Mapping[str, str]) -> _socket.socket:
     # We listen here and hand the socket over, so that callers queue in the kernel while the daemon loads.
     path = paths.socket_path(name)
     if os.path.lexists(path):
@@ -82,7 +80,7 @@ def _spawn(name: str, lock: int, env: "Mapping[str, str]") -> _socket.socket:
     return sock
 
 
-def _run_detached(name: str, descriptors: dict[int, int], env: "Mapping[str, str]") -> None:
+def _run_detached(name: str, descriptors: dict[int, int], env: Mapping[str, str]) -> None:
     environ = {key: value for key, value in {**os.environ, **env}.items() if not key.startswith(_MODEL_KEYS)}
     environ["BH_RUNTIME_DIR"] = paths.runtime_dir()
     # Copies above the fixed numbers, so that placing one cannot overwrite the other.
@@ -139,8 +137,6 @@ def _clear_leftovers(name: str) -> None:
 
 
 def _kill(name: str) -> None:
-    import signal
-
     if (lock := _try_lock(name)) is not None:
         os.close(lock)
         return

@@ -4,14 +4,12 @@ import _socket
 import os
 import posix
 import stat
+lazy from collections.abc import Callable, Generator, Mapping
+lazy from typing import Any
 
 from bh_client import codec, paths
 from bh_client.errors import Error
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Generator, Mapping
-    from typing import Any
+lazy from bh_client.spawn import start
 
 MAX_REQUEST_BYTES = 64 << 20
 # What a call may depend on. It travels with each request, since the daemon outlives any one shell.
@@ -39,7 +37,7 @@ def dial(name: str) -> _socket.socket | None:
         except OSError:
             sock.close()
             raise
-    except (FileNotFoundError, ConnectionRefusedError, BlockingIOError):
+    except FileNotFoundError, ConnectionRefusedError, BlockingIOError:
         return None
     except OSError as exc:
         raise unusable(path, exc) from None
@@ -54,7 +52,7 @@ def unusable(path: str, cause: OSError) -> Error:
     )
 
 
-def ask(name: str, request: "dict[str, Any]", patience: float = _PATIENCE) -> "dict[str, Any] | None":
+def ask(name: str, request: dict[str, Any], patience: float = _PATIENCE) -> dict[str, Any] | None:
     """Put one quick question to the daemon without starting it. None if there is no daemon."""
     sock = dial(name)
     if sock is None:
@@ -80,7 +78,7 @@ def ask(name: str, request: "dict[str, Any]", patience: float = _PATIENCE) -> "d
 class Connection:
     """Calls to one daemon, one at a time, over a socket that stays open."""
 
-    def __init__(self, name: object = None, env: "Mapping[str, str] | None" = None) -> None:
+    def __init__(self, name: object = None, env: Mapping[str, str] | None = None) -> None:
         self.name = paths.daemon_name(name)
         self._env = env or {}
         self._sock: _socket.socket | None = None
@@ -89,18 +87,18 @@ class Connection:
         self._patience = _PATIENCE
         self._cancelled = False
 
-    def call(self, op: str, params: "Mapping[str, Any] | None" = None, **envelope: "Any") -> "Any":
+    def call(self, op: str, params: Mapping[str, Any] | None = None, **envelope: Any) -> Any:
         """Run an operation and return its result. `args` holds fields given by position."""
         return result_of(self.exchange({"meta": op, "params": params or {}, **envelope}))
 
-    def exchange(self, request: "dict[str, Any]", on_line: "Callable[[bytearray], None] | None" = None) -> bytearray:
+    def exchange(self, request: dict[str, Any], on_line: Callable[[bytearray], None] | None = None) -> bytearray:
         """Send a request and return its reply line. With `on_line`, a stream's items arrive as they happen."""
         for line in self.replies(request | {"stream": True} if on_line else request):
             if on_line and line.startswith(_STREAMED):
                 on_line(line)
         return line
 
-    def replies(self, request: "dict[str, Any]") -> "Generator[bytearray, None, None]":
+    def replies(self, request: dict[str, Any]) -> Generator[bytearray]:
         """Send a request, and yield the lines of its stream, if any, and then its reply."""
         timeout = request["params"].get("timeout")
         self._patience = min(_PATIENCE, max(timeout, 0) + 2) if isinstance(timeout, int | float) else _PATIENCE
@@ -133,7 +131,7 @@ class Connection:
         self._sock = None
         self._buffer = bytearray()
 
-    def _deliver(self, request: "dict[str, Any]") -> bytearray:
+    def _deliver(self, request: dict[str, Any]) -> bytearray:
         for _ in range(4):
             self._build = self._build or paths.build_id()
             data = self._encode(request)
@@ -144,7 +142,7 @@ class Connection:
             try:
                 self._write(data)
                 line = self._read_line()
-            except (BrokenPipeError, ConnectionResetError):
+            except BrokenPipeError, ConnectionResetError:
                 pass  # the daemon ended with our request unread, so sending it again repeats nothing
             else:
                 if not line.startswith(b'{"code":"daemon_outdated"'):
@@ -154,11 +152,9 @@ class Connection:
         raise Error("daemon_died", f"The daemon {self.name!r} ends as soon as it starts.", "Run `bh doctor`.")
 
     def _start(self) -> _socket.socket:
-        from bh_client.spawn import start
-
         return start(self.name, self._env)
 
-    def _encode(self, request: "dict[str, Any]") -> bytes:
+    def _encode(self, request: dict[str, Any]) -> bytes:
         # Asked of the dict behind os.environ, whose own misses would add up to a third of our part in a call.
         names = [name for key, name in _FORWARDED_KEYS.items() if key in posix.environ or name in self._env]
         env = {name: value for name in names if (value := self._env.get(name, os.environ.get(name)))}
@@ -205,7 +201,7 @@ class Connection:
         ask(self.name, {"meta": "ping"}, self._patience)
 
 
-def result_of(line: bytearray) -> "Any":
+def result_of(line: bytearray) -> Any:
     reply = codec.loads(line.decode())
     if "error" in reply:
         raise Error.from_reply(reply)

@@ -1,12 +1,7 @@
 """Dicts that cannot grow without end."""
 
-from typing import TypeVar
 
-K = TypeVar("K")
-V = TypeVar("V")
-
-
-def put(entries: dict[K, V], key: K, value: V, most: int) -> None:
+def put[K, V](entries: dict[K, V], key: K, value: V, most: int) -> None:
     """Make this the newest entry, and drop the oldest if there are too many."""
     entries.pop(key, None)
     entries[key] = value

@@ -5,6 +5,9 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import BinaryIO
+lazy from json import detect_encoding
+
+lazy import platformdirs
 
 from bh_client import paths
 from bh_client.errors import Error
@@ -16,8 +19,6 @@ def _folder(env: Mapping[str, str], variable: str, kind: str, parts: tuple[str, 
     if chosen := env.get(variable):
         root = Path(paths.absolute(chosen))
     else:
-        import platformdirs
-
         root = getattr(platformdirs, f"user_{kind}_path")("bh")
     try:
         for depth in range(len(parts) + 1):
@@ -53,8 +54,6 @@ def no_file(path: Path) -> Error:
 
 def read_text(path: Path, most_bytes: int) -> str:
     """A text file that a caller names, however an editor or a shell has saved it."""
-    from json import detect_encoding
-
     # A pipe could block the daemon, and /dev/stdin would be its own.
     if not path.is_file() or path.parts[1:2] in (("dev",), ("proc",)):
         raise no_file(path)

@@ -2,13 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from bh_client import codec
 
-T = TypeVar("T")
+MAX_NESTING = 100  # Chrome gives no answer to a call that is a few hundred deep
 
 # Escaped backslashes and whole pairs are matched too, so that the scan cannot start inside one.
 _SURROGATES = re.compile(
@@ -16,12 +16,27 @@ _SURROGATES = re.compile(
 )
 
 
-def decode(decoder: "msgspec.json.Decoder[T]", data: bytes | bytearray) -> T:
+def decode[T](decoder: msgspec.json.Decoder[T], data: bytes | bytearray) -> T:
     """JavaScript strings may hold half a surrogate pair, which UTF-8 cannot: it becomes U+FFFD."""
     try:
         return decoder.decode(data)
     except msgspec.DecodeError:
         return decoder.decode(_SURROGATES.sub(lambda match: rb"\ufffd" if match[1] else match[0], data))
+
+
+def fault_of(refusal: Exception) -> str:
+    """Why a decoder refused, as the end of a sentence."""
+    return "it is nested too deeply" if isinstance(refusal, RecursionError) else str(refusal)[:300]
+
+
+def nests_too_deeply(value: Any) -> bool:
+    """The decoders go thousands of levels deeper than a Python function can follow."""
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_NESTING):
+        members = (*(each.values() if isinstance(each, dict) else each) for each in level)
+        if not (level := [member for member in members if isinstance(member, dict | list)]):
+            return False
+    return True
 
 
 def _as_text(value: Any) -> str:

@@ -68,7 +68,7 @@ def mask_body(text: str) -> str:
     try:
         masked = mask(data := _read_json(text))
         return text if masked == data else _write_json(masked).decode()
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         pass
     text = _FORM_PART.sub(lambda m: m[1] + MASK if is_secret(m[2]) else m[0], text)
     text = _FIELD_TAG.sub(_mask_field, text)

@@ -49,7 +49,7 @@ def text_of(path: Path) -> str:
 
 def read(path: Path) -> Note:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        head = _HEAD.match(file.read(8192))
+        head = _HEAD.prefixmatch(file.read(8192))
     settings = {name.lower().rstrip("s"): value.strip() for name, value in _SETTING.findall(head[1] if head else "")}
     marker = re.sub(r"""^(["'])(.*)\1$""", r"\2", settings.get("marker", ""))
     return Note(path, hosts_in(settings.get("host", "")), marker)

@@ -47,7 +47,7 @@ def is_loopback(host: str | None) -> bool:
 def complete(typed: str, schemes: tuple[str, ...] = ("http", "https")) -> str:
     """Add the scheme if it is missing: http for an IP address, a port or a one-word host, else https."""
     url = typed.strip().removeprefix("\ufeff")
-    scheme = None if _HOST_FIRST.match(url) else _SCHEME.match(url)
+    scheme = None if _HOST_FIRST.prefixmatch(url) else _SCHEME.prefixmatch(url)
     try:
         if scheme is None:
             url = url.removeprefix("//")
@@ -74,7 +74,7 @@ def origin(url: str) -> str | None:
     try:
         parts = urlsplit(url)
         usual_port, port = {"http": 80, "https": 443}[parts.scheme], parts.port
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None
     host = f"[{parts.hostname}]" if ":" in (parts.hostname or "") else parts.hostname
     return f"{parts.scheme}://{host}" + ("" if port in (None, usual_port) else f":{port}")

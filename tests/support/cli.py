@@ -23,7 +23,9 @@ class Bh:
     def __init__(self, **variables):
         self.folder = Path(tempfile.mkdtemp(prefix="bh-", dir="/tmp"))  # short enough for a socket
         inherited = {
-            name: value for name, value in os.environ.items() if not re.match("B[UH]_(?!CHROME)|BROWSER_USE|XDG_", name)
+            name: value
+            for name, value in os.environ.items()
+            if not re.prefixmatch("B[UH]_(?!CHROME)|BROWSER_USE|XDG_", name)
         }
         private = {
             name: str(self.folder / name.lower()) for name in ("BH_RUNTIME_DIR", "BH_TMP_DIR", "BH_HOME", "HOME")

@@ -78,7 +78,7 @@ class Browser:
         self.version, _ = await gather([self.connection.post("Browser.getVersion"), discover])
         self.nursery.start_soon(self._tidy_tabs)
 
-    def take_over(self, earlier: "Browser") -> None:
+    def take_over(self, earlier: Browser) -> None:
         """After a dropped link: the tabs that are still there keep their settings, and attach again on need."""
         self.downloads.folder = earlier.downloads.folder
         self._dropped_tabs = True

@@ -34,7 +34,7 @@ class Session:
     target_id: str
 
     @classmethod
-    async def attach(cls, connection: Connection, target_id: str) -> "Session":
+    async def attach(cls, connection: Connection, target_id: str) -> Session:
         attached = await connection.post("Target.attachToTarget", {"targetId": target_id, "flatten": True})
         return cls(connection, attached["sessionId"], target_id)
 
@@ -58,7 +58,7 @@ class Held(NamedTuple):
 class Document:
     """Our isolated world in one document. The page knows its nodes by ids that are local to it."""
 
-    def __init__(self, frame: "Frame", session: Session, context: Json) -> None:
+    def __init__(self, frame: Frame, session: Session, context: Json) -> None:
         self.frame = frame
         self.session = session
         self.context_id: int = context["id"]
@@ -155,7 +155,7 @@ def thrown_text(details: Json) -> str:
 @dataclass(eq=False)
 class Frame:
     id: str
-    parent: "Frame | None"
+    parent: Frame | None
     session: Session
     url: str = ""
     document: Document | None = None

@@ -129,7 +129,7 @@ def _characters(text: str) -> Iterator[str]:
     for end in range(1, len(text) + 1):
         last, following = text[end - 1], text[end : end + 1]
         flag = end - start == 1 and all("\U0001f1e6" <= half <= "\U0001f1ff" for half in (last, following))
-        extends = following and (unicodedata.category(following)[0] == "M" or _EMOJI_TRAIT.match(following))
+        extends = following and (unicodedata.category(following)[0] == "M" or _EMOJI_TRAIT.prefixmatch(following))
         if not following or not (flag or extends or "\u200d" in (last, following)):
             yield text[start:end]
             start = end

@@ -3,7 +3,8 @@
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
+lazy from difflib import SequenceMatcher
 
 import trio
 
@@ -13,8 +14,6 @@ from bh_daemon.browser.frames import Document, DocumentGone
 from bh_daemon.browser.seats import Seats
 from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json
-
-_Found = TypeVar("_Found")
 
 FIND_SECONDS = 5
 _FRAME_SECONDS = 1
@@ -157,9 +156,9 @@ class Search:
             raise Error("wait_timeout", f"{self.selector!r} is still on {self.tab.loading.url[:300]}.")
         raise await self.miss("wait_selector_unmatched", "visible " if visible else "")
 
-    async def _keep_trying(
-        self, attempt: Callable[[], Awaitable[_Found]], deadline: float, longest_pause: float
-    ) -> _Found | None:
+    async def _keep_trying[T](
+        self, attempt: Callable[[], Awaitable[T]], deadline: float, longest_pause: float
+    ) -> T | None:
         pause, self._has_failed = 0.01, False
         try:
             while True:
@@ -193,8 +192,6 @@ class Search:
         )
 
     async def miss(self, code: str, state: str = "") -> Error:
-        from difflib import SequenceMatcher
-
         message = f"Nothing {state}matches {self.selector[:200]!r} on {self.tab.loading.url[:300]}."
         sought = str(self.query.get("name") or self.query["value"]).lower()[:100]
         # There may be no time left in the call, and a miss is not to be reported as a slow site.

@@ -9,7 +9,7 @@ from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json, Reply, gather
 
 Button = Literal["left", "right", "middle", "back", "forward"]
-Point = tuple[float, float]
+type Point = tuple[float, float]
 
 _BITS = {"left": 1, "right": 2, "middle": 4, "back": 8, "forward": 16}
 

@@ -79,7 +79,7 @@ class Wait:
     value: str = ""
 
     @classmethod
-    def parse(cls, text: str) -> "Wait":
+    def parse(cls, text: str) -> Wait:
         kind, colon, value = text.strip().partition(":")
         kind = kind.lower()
         is_pause = kind == "ms" and value.strip().isdecimal() and len(value) < 9

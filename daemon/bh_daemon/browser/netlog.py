@@ -74,7 +74,7 @@ async def response_body(request: Request, reveal: bool) -> str | bytes | None:
             found = {"body": so_far["bufferedData"], "base64Encoded": True}
         else:
             found = await request.session.post("Network.getResponseBody", which)
-    except (CdpError, SessionLost):
+    except CdpError, SessionLost:
         return "" if request.status in (204, 205) or request.method == "HEAD" else None
     text: str = found["body"]
     if found["base64Encoded"]:

@@ -35,7 +35,7 @@ def share_out(tabs: Iterable[Tab]) -> None:
 
 
 def size_of(tabs: Iterable[Tab]) -> int:
-    return sum(log.size for log in {log for tab in tabs for log in _logs(tab)})
+    return sum(log.size for log in {*_logs(tab) for tab in tabs})
 
 
 def _logs(tab: Tab) -> tuple[Log, ...]:

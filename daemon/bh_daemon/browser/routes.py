@@ -11,7 +11,7 @@ from bh_daemon.browser.tab import Tab
 from bh_daemon.cdp.connection import Json
 from bh_daemon.headers import header, listed, lowered
 
-Verdict = tuple[str, Json]  # a method of the Fetch domain, and its parameters
+type Verdict = tuple[str, Json]  # a method of the Fetch domain, and its parameters
 ABORT: Verdict = "failRequest", {"errorReason": "Failed"}
 
 
@@ -65,7 +65,7 @@ class Rules:
         self._tab = tab
 
     @classmethod
-    def of(cls, tab: Tab) -> "Rules":
+    def of(cls, tab: Tab) -> Rules:
         if (rules := next((each for each in tab.listeners if isinstance(each, cls)), None)) is None:
             tab.listeners.append(rules := cls(tab))
         return rules
@@ -77,7 +77,7 @@ class Rules:
     async def change(self, *, add: Iterable[Rule] = (), remove: Iterable[Rule] = ()) -> None:
         gone = set(remove)
         self.all = [rule for rule in self.all if rule not in gone] + list(add)
-        patterns = [pattern for rule in self.all for pattern in rule.patterns]
+        patterns = [*rule.patterns for rule in self.all]
         uncached = any(rule.uncached for rule in self.all)
         for method, switch in (("setCacheDisabled", "cacheDisabled"), ("setBypassServiceWorker", "bypass")):
             if self._tab.wanted(f"Network.{method}").get(switch, False) != uncached:

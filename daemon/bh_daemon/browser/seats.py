@@ -28,7 +28,7 @@ class Seats:
         self._path = path
         try:
             self._saved = msgspec.json.decode(path.read_bytes(), type=_Saved)
-        except (OSError, msgspec.DecodeError):
+        except OSError, msgspec.DecodeError:
             self._saved = _Saved()
         self.last_ref = self._saved.refs_reserved
         self._met_browser = False

@@ -40,10 +40,10 @@ def parse(selector: str) -> Json:
 
 
 def _role(selector: str, value: str) -> Json:
-    role = re.match(r"([A-Za-z-]*)\s*", value)
+    role = re.prefixmatch(r"([A-Za-z-]*)\s*", value)
     assert role is not None
     query, position = {"kind": "role", "value": role[1].lower()}, role.end()
-    while attribute := _ATTRIBUTE.match(value, position):
+    while attribute := _ATTRIBUTE.prefixmatch(value, position):
         quoted = _unquoted(attribute[2])
         query["name" if attribute[1] == "name" else "context"] = attribute[2].strip() if quoted is None else quoted
         position = attribute.end()

@@ -31,7 +31,7 @@ class Moment:
     timers_run: int
 
     @classmethod
-    def now(cls, tab: Tab) -> "Moment":
+    def now(cls, tab: Tab) -> Moment:
         return cls(next_mark(), tab.timers_run)
 
 

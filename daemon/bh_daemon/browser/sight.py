@@ -36,7 +36,7 @@ class Sight:
     shown: set[str] = field(default_factory=set)  # the lines that the caller has been given
 
     @classmethod
-    def of(cls, document: Document, walk: Json, held: Held | None = None, suffix: str = "") -> "Sight":
+    def of(cls, document: Document, walk: Json, held: Held | None = None, suffix: str = "") -> Sight:
         """`held` is what the walk was told that we have."""
         refs.forget(document, walk["dropped"])
         text, focus = walk["text"], walk["focus"]
@@ -70,7 +70,7 @@ class Sight:
                 return line
         return None
 
-    def insert(self, line: int, inner: "Sight") -> None:
+    def insert(self, line: int, inner: Sight) -> None:
         """Put a frame's lines, indented, after the frame's own."""
         at, count = line + 1, len(inner.lines)
         indent = "  " + self.lines[line][: self.lines[line].index("[")]

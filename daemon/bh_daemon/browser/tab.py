@@ -16,7 +16,7 @@ from bh_daemon.browser.loading import Loading
 from bh_daemon.browser.traffic import Traffic
 from bh_daemon.cdp.connection import CdpError, Connection, Json, Message, Reply, SessionLost
 
-Listener = Callable[[Session, str, Json], None]
+type Listener = Callable[[Session, str, Json], None]
 
 MARGIN_SECONDS = 0.25  # kept back from a deadline, to report in
 _LINK_SECONDS = 1.0
@@ -42,7 +42,7 @@ class Tab:
     session: Session
     frames: Frames
 
-    def __init__(self, connection: Connection, info: Json, routes: "dict[str, Tab]") -> None:
+    def __init__(self, connection: Connection, info: Json, routes: dict[str, Tab]) -> None:
         self.id: str = info["targetId"]
         self.events = EventLog()
         self.traffic = Traffic()
@@ -95,7 +95,7 @@ class Tab:
             self._set_up(self.session)
         self.stir()
 
-    def move_to(self, connection: Connection, routes: "dict[str, Tab]") -> None:
+    def move_to(self, connection: Connection, routes: dict[str, Tab]) -> None:
         """Carry on over a new connection to the same browser."""
         if self.sessions:
             self.drop_session(self.session.id)

@@ -38,7 +38,7 @@ class Request:
     seconds: float | None = None
     size: int = 0  # of the body so far, after decompression
     mime_type: str = ""
-    earlier: "Request | None" = None  # the hop that redirected to this one
+    earlier: Request | None = None  # the hop that redirected to this one
     # Headers and the like, by event. As JSON, for its known size and the garbage collector's sake.
     records: dict[str, bytes] = field(default_factory=dict)
 

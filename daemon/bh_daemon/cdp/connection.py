@@ -59,7 +59,7 @@ class Reply:
 
     __slots__ = ("_connection", "_waiter", "error", "id", "method", "on_done", "result", "session")
 
-    def __init__(self, connection: "Connection", id: int, method: str, session: str | None) -> None:
+    def __init__(self, connection: Connection, id: int, method: str, session: str | None) -> None:
         self._connection = connection
         self._waiter: trio.lowlevel.Task | None = None
         self.id = id
@@ -249,7 +249,7 @@ def decode(raw: bytes) -> Message:
     try:
         return jsonio.decode(_decoder, raw)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as exc:
-        if (found := _REPLY_ID.match(raw)) is None:
+        if (found := _REPLY_ID.prefixmatch(raw)) is None:
             raise
         return Message(id=int(found[1]), error={"message": f"the reply cannot be read ({exc})"})
 

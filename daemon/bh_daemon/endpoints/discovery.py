@@ -41,7 +41,7 @@ async def _ask_version(host: str, port: int) -> tuple[int, str | None] | None:
                         return status, None
                     if reply.rstrip().endswith(b"}"):
                         return status, str(json.loads(reply[reply.index(b"{") :])["webSocketDebuggerUrl"])
-        except (OSError, trio.BrokenResourceError, ValueError, LookupError):
+        except OSError, trio.BrokenResourceError, ValueError, LookupError:
             pass
     return None
 
@@ -50,7 +50,7 @@ def _active_port(profile: Path) -> tuple[int, str] | None:
     try:
         port, path = (profile / "DevToolsActivePort").read_text("utf-8-sig").split()[:2]
         return (int(port), path) if 0 < int(port) < 65536 else None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 
@@ -111,7 +111,7 @@ def _debugging_ticked(profile: Path) -> bool:
     try:
         state = json.loads((profile / "Local State").read_bytes())
         return bool(state["devtools"]["remote_debugging"]["user-enabled"])
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return False
 
 

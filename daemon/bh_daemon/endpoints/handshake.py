@@ -2,6 +2,7 @@
 
 from typing import Any
 from urllib.parse import urlsplit
+lazy from urllib.request import getproxies, proxy_bypass
 
 import trio
 from websockets.exceptions import InvalidProxy, InvalidStatus, ProxyError, WebSocketException
@@ -11,6 +12,7 @@ from bh_client.errors import Error
 from bh_daemon import urls
 from bh_daemon.cdp.connection import Socket
 from bh_daemon.endpoints.discovery import Endpoint
+lazy from bh_daemon.remote import web
 
 _MAX_MESSAGE_BYTES = 1 << 30  # above what Chrome will send, since passing it ends the connection
 _PING_SECONDS = 5  # keeps a gateway from closing a quiet link, and finds out a dead one
@@ -65,8 +67,6 @@ async def open_socket(endpoint: Endpoint, nursery: trio.Nursery) -> Socket:
 
 
 async def _open_remote(endpoint: Endpoint, nursery: trio.Nursery) -> Socket:
-    from bh_daemon.remote import web
-
     try:
         return await _open(
             endpoint,
@@ -86,8 +86,6 @@ async def _open_remote(endpoint: Endpoint, nursery: trio.Nursery) -> Socket:
 
 
 def _proxy_for(websocket: str) -> str | None:
-    from urllib.request import getproxies, proxy_bypass
-
     parts = urlsplit(websocket)
     if urls.is_loopback(parts.hostname) or proxy_bypass(parts.netloc.rpartition("@")[2]):
         return None

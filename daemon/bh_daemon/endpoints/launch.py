@@ -56,7 +56,7 @@ class Launch(msgspec.Struct, frozen=True):
         throwaway: bool,
         headless: bool,
         args: tuple[str, ...] = (),
-    ) -> "Launch":
+    ) -> Launch:
         if (program := platform.installed_browser(env)) is None:
             chosen = env.get("BH_CHROME_PATH")
             raise Error(

@@ -20,7 +20,7 @@ def load(name: str) -> Source:
     try:
         paths.require_own(str(_path(name)), os.lstat(_path(name)), stat.S_IFREG)  # it names a program to run
         return msgspec.json.decode(_path(name).read_bytes(), type=Source)
-    except (OSError, Error, msgspec.DecodeError):
+    except OSError, Error, msgspec.DecodeError:
         return Source()
 
 

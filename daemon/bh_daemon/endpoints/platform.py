@@ -100,6 +100,6 @@ def profile_holder(profile: Path) -> int | None:
     """The live process that has this profile open."""
     try:
         pid = int(os.readlink(profile / "SingletonLock").rpartition("-")[2])
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return pid if command_line(pid) else None

@@ -13,6 +13,7 @@ from bh_daemon.endpoints import discovery, handshake
 from bh_daemon.endpoints.launch import Launch
 from bh_daemon.remote import headers
 from bh_daemon.remote.rentals import Rental
+lazy from bh_daemon.remote.web import websocket_of
 
 
 class Source(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -24,7 +25,7 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     rental: Rental | None = None  # the cloud browser at `address`, if it is ours to stop
 
     @classmethod
-    def named_in(cls, env: Mapping[str, str]) -> "Source | None":
+    def named_in(cls, env: Mapping[str, str]) -> Source | None:
         for variable, schemes in (("BU_CDP_WS", ("ws", "wss")), ("BU_CDP_URL", ("http", "https"))):
             if typed := env.get(variable, "").strip():
                 try:
@@ -71,8 +72,6 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
         at_root = urlsplit(self.address).path in ("", "/json/version")
         if handshake.is_bare_loopback(self.address) and at_root and not self.headers:
             return await discovery.of_local_url(self.address)
-        from bh_daemon.remote.web import websocket_of
-
         websocket = await trio.to_thread.run_sync(
             websocket_of, self.address, dict(self.headers), abandon_on_cancel=True
         )

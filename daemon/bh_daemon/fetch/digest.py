@@ -73,7 +73,7 @@ def digest(html: str, url: str, want: frozenset[str], whole: bool, reveal: bool)
 def _is_wall(page: Document, title: str, words: str) -> bool:
     form_with_captcha = page.select_one("input[type=password], input[type=email], textarea:not([name*=response])")
     says_so = _WALL_WORDS.search(words) and not form_with_captcha
-    return bool(says_so or _WALL_TITLE.match(title) or page.select_one(_WALL_PARTS))
+    return bool(says_so or _WALL_TITLE.prefixmatch(title) or page.select_one(_WALL_PARTS))
 
 
 def _awaits_content(html: str, body: Element) -> bool:

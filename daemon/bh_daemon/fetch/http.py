@@ -79,7 +79,7 @@ class Pools:
         if (proxy, authorities) not in self._pools:
             try:
                 pool = httpx2.AsyncHTTPTransport(web.trust(authorities), http2=True, limits=_LIMITS, proxy=proxy)
-            except (ValueError, httpx2.InvalidURL):
+            except ValueError, httpx2.InvalidURL:
                 hint = "Correct or unset HTTP_PROXY, HTTPS_PROXY and ALL_PROXY."
                 raise Error("invalid_argument", "A proxy variable is not an http or socks5 URL.", hint) from None
             self._pools[proxy, authorities] = pool
@@ -146,7 +146,7 @@ class Http:
         pool = self._pools.through(self._proxy_for(request.url), self._authorities)
         try:
             response = await pool.handle_async_request(request)
-        except (httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.WriteError):
+        except httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.WriteError:
             if not self._order.repeatable:
                 raise
             response = await pool.handle_async_request(request)  # the server may just have closed an idle connection
@@ -230,7 +230,7 @@ def _next_hop(url: httpx2.URL, location: str) -> httpx2.URL:
         target = url.join(location)
         if target.scheme in ("http", "https") and target.host:
             return target.copy_with(fragment=url.fragment) if url.fragment and not target.fragment else target
-    except (httpx2.InvalidURL, ValueError):
+    except httpx2.InvalidURL, ValueError:
         pass
     problem = f"{str(url)[:300]} redirects to {location[:100]!r}, which is no http or https URL."
     raise Error("target_unreachable", problem, "Only http and https are fetched.", retryable=False)

@@ -21,7 +21,7 @@ class _Worker:
     stream: trio.SocketStream
 
     @classmethod
-    async def start(cls) -> "_Worker":
+    async def start(cls) -> _Worker:
         ours, theirs = socket.socketpair()  # a pipe holds less than a page
         with theirs:
             process = await trio.lowlevel.open_process(_COMMAND, stdin=theirs, stdout=theirs)

@@ -4,16 +4,15 @@ import re
 from collections import Counter
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import msgspec
+lazy import click
 
 from bh_client.errors import Error, unknown
+from bh_daemon import jsonio
 from bh_daemon.ops.registry import Field, Operation
 from bh_daemon.spelling import flag
-
-if TYPE_CHECKING:
-    import click
 
 _FLAG = re.compile(r"--[A-Za-z][\w-]*(=|$)")
 _TRUTH = {"true": True, "false": False}
@@ -47,9 +46,7 @@ def _singular(field: Field) -> str | None:
 
 
 @cache
-def command(op: Operation) -> "click.Command":
-    import click  # only a call with flags pays for it
-
+def command(op: Operation) -> click.Command:
     options: list[click.Parameter] = [click.Argument(["_words"], nargs=-1, metavar=usage(op))]
     for field in op.fields.values():
         default = op.timeout if field.name == "timeout" and field.name not in op.own_fields else field.default
@@ -75,8 +72,6 @@ def command(op: Operation) -> "click.Command":
 def parse(op: Operation, arguments: list[str]) -> dict[str, Any]:
     words, fields = arguments, {}
     if any(argument.startswith("--") for argument in arguments):
-        import click
-
         try:
             given = command(op).make_context(op.command, _tidy(op, arguments)).params
         except click.UsageError as exc:
@@ -99,7 +94,7 @@ def _tidy(op: Operation, arguments: list[str]) -> list[str]:
     tidy, rest = [], arguments[::-1]
     while rest and rest[-1] != "--":
         argument = rest.pop()
-        if not _FLAG.match(argument):
+        if not _FLAG.prefixmatch(argument):
             tidy.append(argument)
             continue
         name, equals, value = argument.partition("=")
@@ -125,7 +120,7 @@ def _value(op: Operation, field: Field, words: list[str]) -> Any:
     """Numbers and booleans stay text here: validation reads them, as it does at every door."""
     word = words[-1]
     if dict in field.kinds and not field.kinds & _TEXT_KINDS:
-        pairs = [pair for item in words for pair in _pairs(op, field, item).items()]
+        pairs = [*_pairs(op, field, item).items() for item in words]
         if len(merged := dict(pairs)) < len(pairs):
             twice = next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
             raise Error("invalid_argument", f"{field.name}: {twice} is given twice.", op.usage_hint)
@@ -153,4 +148,5 @@ def _pairs(op: Operation, field: Field, word: str) -> dict[str, Any]:
 
 
 def _not_json(op: Operation, field: Field, cause: Exception) -> Error:
-    return Error("invalid_argument", f"{field.name} takes JSON ({type_name(field)}): {cause}.", op.usage_hint)
+    problem = f"{field.name} takes JSON ({type_name(field)}): {jsonio.fault_of(cause)}."
+    return Error("invalid_argument", problem, op.usage_hint)

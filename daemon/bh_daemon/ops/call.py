@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import trio
 
@@ -18,9 +18,7 @@ from bh_daemon.browser.tab import MARGIN_SECONDS, Tab
 from bh_daemon.cdp.connection import Json
 from bh_daemon.ops.registry import Common, Operation
 from bh_daemon.ops.state import Daemon
-
-if TYPE_CHECKING:
-    from bh_daemon.browser.locate import Target
+lazy from bh_daemon.browser.locate import Target
 
 _TARGET_ID = re.compile(r"[0-9A-Fa-f]{32}")
 FIRST_ANSWER_SECONDS = 3

@@ -20,7 +20,7 @@ def _profiles_in(folder: Path) -> list[Json]:
     try:
         known = json.loads((folder / "Local State").read_bytes())["profile"]["info_cache"]
         names = {directory: about.get("name") or directory for directory, about in known.items()}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError:
         return []
     browser = folder.parent.name if folder.name == "User Data" else folder.name
     return [
@@ -35,7 +35,7 @@ async def list_local_profiles(call: Call) -> list[Json]:
 
     $ bh list-local-profiles
     """
-    return [profile for folder in platform.profile_folders() for profile in _profiles_in(folder)]
+    return [*_profiles_in(folder) for folder in platform.profile_folders()]
 
 
 async def _profile_path(browser: Browser) -> Path:

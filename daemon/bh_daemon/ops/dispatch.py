@@ -53,7 +53,7 @@ class Streamed(msgspec.Struct):
 def find(verb: str) -> registry.Operation:
     command = verb.replace("_", "-")
     if (op := registry.find(command)) is None:
-        local = [name for names in LOCAL.values() for name in names]
+        local = [*names for names in LOCAL.values()]
         if command in local:
             problem = f"{command} runs in the caller's process, not in the daemon."
             raise Error("invalid_argument", problem, f"Use `bh {command}`, or the Python API.")

@@ -28,7 +28,7 @@ class Filter(msgspec.Struct, forbid_unknown_fields=True):
     session_id: str | None = None
 
     @classmethod
-    def of(cls, given: str | Json | None) -> "Filter":
+    def of(cls, given: str | Json | None) -> Filter:
         try:
             found = cls(given) if isinstance(given, str) else msgspec.convert(given or {}, cls)
         except msgspec.ValidationError as exc:

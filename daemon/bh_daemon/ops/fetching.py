@@ -14,6 +14,8 @@ from bh_daemon.fetch.order import MAX_BYTES, Order
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Count, Seconds, Text, family
 from bh_daemon.ops.seeing import element
+lazy from bh_daemon.fetch import http, markdown, reading
+lazy from bh_daemon.ops import fetch_run
 
 operation = family("Fetching", timeout=30)
 
@@ -34,8 +36,6 @@ async def http_get(call: Call, url: Text, *, headers: dict[str, str | int] | Non
 
     $ bh http-get https://example.com/api/items --header 'Accept: application/json'
     """
-    from bh_daemon.fetch import http
-
     order, address = Order(), http.address(urls.complete(url))
     order.set_headers(headers)
     call.on_timeout = lambda: Error("navigation_timeout", f"{url[:300]} did not load in {call.timeout:g} s.")
@@ -113,8 +113,6 @@ async def fetch(
     $ bh fetch --input urls.txt --want body --out pages
     $ bh fetch https://example.com/api/orders --logged-in --data '{"status": "open"}'
     """
-    from bh_daemon.ops import fetch_run
-
     if sum(each is not None for each in (url, urls, input)) != 1:
         raise Error("invalid_argument", "Give one of `url`, `urls` and `input`.", call.op.usage_hint)
     order = Order(render=render, max_bytes=max_bytes, reveal=reveal)
@@ -148,8 +146,6 @@ async def read(
     $ bh read
     $ bh read article --offset 19900
     """
-    from bh_daemon.fetch import markdown, reading
-
     tab = await call.tab()
     if selector:
         target = await element(call, tab, selector)

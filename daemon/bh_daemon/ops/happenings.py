@@ -5,7 +5,7 @@ Each looks back to the caller's last action, so nothing has to be armed before i
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Literal, TypeVar
+from typing import Literal
 
 from bh_client.errors import Error
 from bh_daemon import masking, urls
@@ -17,12 +17,10 @@ from bh_daemon.cdp.connection import Json
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Text, family
 
-T = TypeVar("T")
-
 operation = family("Waiting", page=True, during_dialog=True)
 
 
-async def first(
+async def first[T](
     call: Call,
     tab: Tab,
     what: str,

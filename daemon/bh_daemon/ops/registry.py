@@ -13,14 +13,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from types import UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Protocol, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 
 from bh_client.errors import Error, unknown
-
-F = TypeVar("F", bound=Callable[..., Any])
+from bh_daemon.jsonio import MAX_NESTING, nests_too_deeply
 
 FAMILIES = (
     "Daemon",
@@ -66,7 +64,6 @@ _MODULES = (
     "skill_requests",
 )
 
-MAX_NESTING = 100  # Chrome gives no answer to a call that is a few hundred deep
 
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
@@ -127,18 +124,9 @@ def _kinds(annotation: Any) -> set[Any]:
     origin = get_origin(annotation)
     if origin is Annotated:
         return _kinds(get_args(annotation)[0])
-    if origin in (Union, UnionType):
-        return {kind for member in get_args(annotation) for kind in _kinds(member)} - {type(None)}
+    if origin is Union:
+        return {*_kinds(member) for member in get_args(annotation)} - {type(None)}
     return {origin or annotation}
-
-
-def _nests_too_deeply(value: dict[str, Any] | list[Any]) -> bool:
-    level = [value]
-    for _ in range(MAX_NESTING):
-        members = (member for each in level for member in (each.values() if isinstance(each, dict) else each))
-        if not (level := [member for member in members if isinstance(member, dict | list)]):
-            return False
-    return True
 
 
 @dataclass(frozen=True)
@@ -265,7 +253,7 @@ class Operation:
                 if name == "tab":  # a caller may put its tab on every call
                     continue
                 raise unknown(f"{self.command} field", name, list(self.fields), self.usage_hint)
-            if isinstance(value, dict | list) and _nests_too_deeply(value):
+            if nests_too_deeply(value):
                 raise Error("invalid_argument", f"{name} is nested over {MAX_NESTING} deep.", self.usage_hint)
             if value is not None or field.null_counts:
                 given[name] = [value] if isinstance(value, str) and field.kinds == {list} else value
@@ -288,11 +276,15 @@ class Operation:
 OPERATIONS: dict[str, Operation] = {}
 
 
-def family(name: str, **shared: Any) -> Callable[..., Callable[[F], F]]:
+class _Decorator(Protocol):
+    def __call__[F: Callable[..., Any]](self, function: F, /) -> F: ...
+
+
+def family(name: str, **shared: Any) -> Callable[..., _Decorator]:
     """The decorator for one family's operations. It takes the traits that `Operation` lists."""
 
-    def operation(**traits: Any) -> Callable[[F], F]:
-        def register(function: F) -> F:
+    def operation(**traits: Any) -> _Decorator:
+        def register[F: Callable[..., Any]](function: F) -> F:
             given: dict[str, Any] = {"family": name} | shared | traits
             op = Operation(function, **given)
             OPERATIONS[op.command] = op

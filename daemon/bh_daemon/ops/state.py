@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -21,8 +21,6 @@ from bh_daemon.browser.tab import Tab
 from bh_daemon.endpoints import lease
 from bh_daemon.endpoints.source import Source
 from bh_daemon.remote import rentals
-
-T = TypeVar("T")
 
 _ENDPOINT_VARIABLES = ("BU_CDP_WS", "BU_CDP_URL", "BU_CDP_HEADERS", "BU_BROWSER_ID", rentals.KEY_VARIABLE)
 _AFTERMATH_SECONDS = 10  # a download that begins this soon after a call on the user's tab is that call's
@@ -53,7 +51,7 @@ class Daemon:
     def seats(self) -> Seats:
         return Seats(folders.scratch(os.environ, "daemons") / f"{file_stem(self.name)}.json")
 
-    def part(self, make: Callable[["Daemon"], T]) -> T:
+    def part[T](self, make: Callable[[Daemon], T]) -> T:
         """The state of one family of operations, made on first need."""
         if make not in self._parts:
             self._parts[make] = make(self)

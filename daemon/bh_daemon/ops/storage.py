@@ -110,7 +110,7 @@ async def save_state(call: Call, path: Path, *, domains: list[Text] | None = Non
     await tab.top()
     jar = browser.targets[tab.id].get("browserContextId")
     tabs = [each for id, each in browser.tabs.items() if browser.targets[id].get("browserContextId") == jar]
-    origins = {site for each in tabs if each.sessions for site in storage.visited(each)}
+    origins = {*storage.visited(each) for each in tabs if each.sessions}
     if hosts:
         origins = {each for each in origins if any(is_under(host_of(each), host) for host in hosts)}
     cookies = await all_cookies(tab)
@@ -135,7 +135,7 @@ async def load_state(call: Call, path: Path) -> Json:
         state = msgspec.json.decode(folders.read_text(path, _MAX_STATE_BYTES), type=storage.State, strict=False)
     except (msgspec.DecodeError, RecursionError) as exc:
         hint = 'It must be JSON such as {"cookies": [], "origins": []}. For a bare list of cookies, use `set-cookies`.'
-        raise Error("invalid_argument", f"{path} is not a saved state: {exc}.", hint) from None
+        raise Error("invalid_argument", f"{path} is not a saved state: {jsonio.fault_of(exc)}.", hint) from None
     items = {origin(complete(each.origin)) or "": each.local_storage for each in state.origins}
     live, tab = [cookie for cookie in state.cookies if not cookie.expired], await call.tab()
     await storage.local_storage(await call.browser(), tab, items)

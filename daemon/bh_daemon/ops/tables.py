@@ -30,7 +30,7 @@ def _column_names(head: list[list[str]], width: int) -> list[str]:
 def _inert(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula, and a terminal obey an escape."""
     cell = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", cell)
-    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    return f"'{cell}" if _FORMULA.prefixmatch(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
 @operation(plain=True)

@@ -64,9 +64,9 @@ async def _dismiss_unseen(call: Call) -> bool:
 
 async def _holds(action: Action, until: str) -> bool:
     kind, _, rest = until.partition("=")
-    if kind == "url" or re.match(r"https?://|/(?!/)|\*\*?/", until):
+    if kind == "url" or re.prefixmatch(r"https?://|/(?!/)|\*\*?/", until):
         return urls.matches(rest if kind == "url" else until, action.tab.loading.url)
-    if kind != "js" and not re.match(r"(window|document|location)\.", until):
+    if kind != "js" and not re.prefixmatch(r"(window|document|location)\.", until):
         try:
             return any(answer["visible"] for _, answer in await action.search(until, acting=False).matches())
         except Error as error:

@@ -11,7 +11,7 @@ from bh_client.errors import Error
 from bh_daemon import masking, urls
 from bh_daemon.remote import web
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 _DEFAULT_URL = "https://api.browser-use.com/api/v3"
 _PAGE_SIZE = 100
@@ -70,7 +70,7 @@ class Cloud:
                 found |= {item["id"]: item for item in page["items"]}
                 if not page["items"] or number * page.get("pageSize", _PAGE_SIZE) >= page["totalItems"]:
                     return list(found.values())
-            except (LookupError, TypeError):
+            except LookupError, TypeError:
                 raise Error("cloud_unavailable", f"The cloud's reply to GET {path} is not a list.") from None
         raise Error("too_large", f"The cloud lists over {_MAX_PAGES * _PAGE_SIZE:,} items.")
 

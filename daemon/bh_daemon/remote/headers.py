@@ -15,7 +15,7 @@ def parse(typed: str) -> dict[str, str]:
     if text.startswith("{"):
         try:
             pairs = list(json.loads(text).items())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise _refusal("is not valid JSON") from None
     else:
         lines = [line.partition(":") for line in text.splitlines() if line.strip()]

@@ -8,6 +8,8 @@ import msgspec
 
 from bh_client.errors import Error
 from bh_daemon import folders
+lazy from bh_daemon.remote import cloud
+lazy from bh_daemon.remote.cloud import Cloud
 
 KEY_VARIABLE = "BROWSER_USE_API_KEY"
 LONGEST_SECONDS = 240 * 60  # the cloud's own limit
@@ -42,8 +44,6 @@ class Rental(msgspec.Struct, frozen=True):
 
     def stop(self, key: str | None, seconds: float = 30) -> None:
         """Returns once it bills no more."""
-        from bh_daemon.remote.cloud import Cloud
-
         try:
             Cloud(self.api, key, seconds).stop(self.id)
         except Error as error:
@@ -64,7 +64,7 @@ def noted(env: Mapping[str, str]) -> dict[str, Rental]:
     for path in sorted(Path(folder(env)).glob("*.json")):
         try:
             rental = msgspec.json.decode(path.read_bytes(), type=Rental)
-        except (OSError, msgspec.DecodeError):  # stopped just now, or not ours
+        except OSError, msgspec.DecodeError:  # stopped just now, or not ours
             continue
         if rental.may_bill():
             found[rental.id] = msgspec.structs.replace(rental, folder=str(path.parent))
@@ -77,8 +77,6 @@ def named_in(env: Mapping[str, str], daemon: str) -> Rental | None:
     """The one that BU_BROWSER_ID names, as `daemon` would hold it."""
     if not env.get("BU_BROWSER_ID", "").strip():
         return None
-    from bh_daemon.remote import cloud
-
     id = cloud.checked_id(env["BU_BROWSER_ID"], "BU_BROWSER_ID")
     rental = noted(env).get(id) or Rental(id, cloud.api_url(env), folder(env), time.time() + LONGEST_SECONDS)
     return msgspec.structs.replace(rental, daemon=daemon)

@@ -1,22 +1,19 @@
 """HTTP to a browser service. Its addresses are credentials, so no message here repeats one."""
 
 import ssl
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit, urlunsplit
+
+lazy import httpx2
 
 from bh_client.errors import Error
 from bh_daemon import urls
-
-if TYPE_CHECKING:
-    import httpx2
 
 _VERSION_SECONDS = 10
 
 
 def trust(authorities: str | None = None) -> ssl.SSLContext:
     """The system's authorities, or those in the given file, or in this process's SSL_CERT_FILE."""
-    import httpx2
-
     try:
         return ssl.create_default_context(cafile=authorities) if authorities else httpx2.create_ssl_context()
     except OSError:
@@ -43,10 +40,8 @@ class NoReply(Exception):
         self.sent = sent
 
 
-def request(method: str, url: str, what: str, seconds: float, **options: Any) -> "httpx2.Response":
+def request(method: str, url: str, what: str, seconds: float, **options: Any) -> httpx2.Response:
     """Follows no redirect, which would take the headers to another host."""
-    import httpx2
-
     proxied = not urls.is_loopback(urlsplit(url).hostname)
     try:
         with httpx2.Client(verify=trust(), trust_env=proxied, timeout=seconds) as client:
@@ -59,7 +54,7 @@ def request(method: str, url: str, what: str, seconds: float, **options: Any) ->
         raise NoReply(f"no reply came in {seconds:.3g} s", sent=True) from None
     except httpx2.HTTPError:
         raise NoReply("the reply was cut short", sent=True) from None
-    except (httpx2.InvalidURL, ValueError):
+    except httpx2.InvalidURL, ValueError:
         raise NoReply("its address or the proxy's is not valid", sent=False) from None
 
 
@@ -89,7 +84,7 @@ def websocket_of(address: str, headers: dict[str, str]) -> str:
         if found.scheme not in ("ws", "wss"):
             raise ValueError
         same_place = (found.hostname, found.port) == (base.hostname, base.port)
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise no_browser("/json/version names no websocket", reply.status_code) from None
     inside = urls.is_loopback(found.hostname) or found.hostname in ("0.0.0.0", "::")
     if same_place or (inside and not urls.is_loopback(base.hostname)):

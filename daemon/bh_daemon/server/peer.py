@@ -37,7 +37,7 @@ class SocketPeer:
         """Raises for a line that is too large. The next call skips what is left of it."""
         try:
             return await self._next_line()
-        except (Error, MemoryError):
+        except Error, MemoryError:
             self._skipping = True
             raise
 
@@ -83,7 +83,7 @@ class SocketPeer:
                 except BlockingIOError:
                     with trio.fail_after(_STALL_SECONDS):
                         await trio.lowlevel.wait_writable(self._sock)
-        except (OSError, trio.TooSlowError):
+        except OSError, trio.TooSlowError:
             self.scope.cancel()
             await trio.lowlevel.checkpoint()
         finally:

@@ -24,9 +24,8 @@ def _parse(line: bytearray) -> dispatch.Request:
     try:
         return jsonio.decode(_decoder, line.removeprefix(b"\xef\xbb\xbf") if line[0] == 0xEF else line)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as exc:
-        problem = "it is nested too deeply" if isinstance(exc, RecursionError) else str(exc)[:200]
         hint = "Send one JSON object on one line, in UTF-8."
-        raise Error("invalid_argument", f"The request cannot be read: {problem}.", hint) from None
+        raise Error("invalid_argument", f"The request cannot be read: {jsonio.fault_of(exc)}.", hint) from None
 
 
 class Server:

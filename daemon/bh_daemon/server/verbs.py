@@ -47,7 +47,7 @@ def ping(daemon: Daemon, build: str) -> Json:
         about["browserId"] = link.source.rental.id
     reply = {"pong": True, "pid": os.getpid(), **about, "connected": link.browser is not None}
     if browser := link.browser:
-        documents = [document for tab in browser.tabs.values() if tab.sessions for document in tab.frames.documents()]
+        documents = [*tab.frames.documents() for tab in browser.tabs.values() if tab.sessions]
         refs = sum(len(document.node_of_ref) for document in documents)
         holds = {"tabs": len(browser.tabs), "sessions": len(browser.target_of_session), "refs": refs}
         reply["holds"] = holds | {"log_bytes": retention.size_of(browser.tabs.values())}

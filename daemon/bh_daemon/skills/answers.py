@@ -48,7 +48,7 @@ def result_of(request: Request, args: Mapping[str, str], url: str, final_url: st
         raise failure("http_error", f"gave {status}", hint, retryable=passing, status=status)
     try:
         data = msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         raise failure("skill_step_failed", "no longer gives JSON") from None
     if says_no(data):
         raise failure("skill_step_failed", "was refused", "Check the arguments.")

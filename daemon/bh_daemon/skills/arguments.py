@@ -82,5 +82,5 @@ def from_flags(name: str, words: list[str]) -> dict[str, Any]:
         fields[key] = value
     try:
         return fields | ({"params": msgspec.json.decode(fields["params"])} if "params" in fields else {})
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Error("invalid_argument", "--params takes a JSON object.", hint) from None

@@ -7,7 +7,7 @@ from bh_client.errors import Error
 from bh_daemon.skills.format import Rule
 from bh_daemon.skills.template import fill
 
-MISSING: Any = object()
+MISSING = sentinel("MISSING")
 
 
 def at(data: Any, pointer: str) -> Any:

@@ -99,8 +99,8 @@ class Rule(Part):
     """Which part of some JSON is the result. A bare string is short for `at`."""
 
     at: str = ""
-    each: "Rule | str | None" = None
-    fields: "dict[str, Rule | str] | list[Rule | str] | None" = None
+    each: Rule | str | None = None
+    fields: dict[str, Rule | str] | list[Rule | str] | None = None
 
 
 class Request(Part):

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from bh_client.errors import Error, unknown
-from bh_daemon import folders
+from bh_daemon import folders, jsonio
 from bh_daemon.skills import arguments
 from bh_daemon.skills.format import FORMAT, Skill
 
@@ -52,7 +52,7 @@ def load(name: str, env: Mapping[str, str] = os.environ) -> Skill:
             raise Error("skill_too_new", problem)
         return msgspec.json.decode(text, type=Skill)
     except (ValueError, RecursionError) as exc:
-        raise Error("skill_damaged", f"{path} is not a valid skill: {str(exc)[:300]}.") from None
+        raise Error("skill_damaged", f"{path} is not a valid skill: {jsonio.fault_of(exc)}.") from None
 
 
 def save(name: str, skill: Skill) -> Path:
