@@ -9,15 +9,38 @@ from functools import partial
 
 import trio
 import trustme
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
 
 _GONE = (trio.BrokenResourceError, trio.ClosedResourceError, OSError)
+
+
+def _without_key_usage(authority):
+    """As `openssl req -x509` makes one."""
+    key_pem = authority.private_key_pem.bytes()
+    key, full = (
+        serialization.load_pem_private_key(key_pem, None),
+        x509.load_pem_x509_certificate(authority.cert_pem.bytes()),
+    )
+    bare = x509.CertificateBuilder(
+        full.issuer,
+        full.subject,
+        key.public_key(),
+        full.serial_number,
+        full.not_valid_before_utc,
+        full.not_valid_after_utc,
+    )
+    for extension in full.extensions:
+        if not isinstance(extension.value, x509.KeyUsage):
+            bare = bare.add_extension(extension.value, extension.critical)
+    return trustme.CA.from_pem(bare.sign(key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM), key_pem)
 
 
 class Authority:
     """A private certificate authority. A caller trusts it with SSL_CERT_FILE set to `file`."""
 
     def __init__(self, folder):
-        self._ca = trustme.CA()
+        self._ca = _without_key_usage(trustme.CA())
         self.file = str(folder / "authority.pem")
         self._ca.cert_pem.write_to_path(self.file)
 

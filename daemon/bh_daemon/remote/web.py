@@ -15,10 +15,13 @@ _VERSION_SECONDS = 10
 def trust(authorities: str | None = None) -> ssl.SSLContext:
     """The system's authorities, or those in the given file, or in this process's SSL_CERT_FILE."""
     try:
-        return ssl.create_default_context(cafile=authorities) if authorities else httpx2.create_ssl_context()
+        context = ssl.create_default_context(cafile=authorities) if authorities else httpx2.create_ssl_context()
     except OSError:
         problem = "SSL_CERT_FILE does not name a file of certificates."
         raise Error("invalid_argument", problem, "Correct or unset it.") from None
+    # Unlike Chrome and curl, this refuses an authority that `openssl req -x509` made, for a missing extension.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
 
 
 def untrusted(exc: BaseException | None, what: str) -> Error | None:
