@@ -14,6 +14,22 @@ def refusing():
         yield url
 
 
+@pytest.mark.parametrize("landmark", ["nav", "search"])
+def test_a_menu_of_the_last_two_pages_is_folded(client, site, landmark):
+    links = "".join(f"<li><a href='#{name}'>{name}</a>" for name in ("Open", "Paid", "Late"))
+    orders = site.page(f"<{landmark}><ul>{links}</ul></{landmark}><h1>Orders</h1>")
+
+    def orders_after(pages):
+        for _ in range(pages):
+            client.goto(site.page("<h1>An order</h1>"))
+            client.snapshot()
+        return client.goto(orders)["view"]
+
+    assert '"Paid"' in orders_after(2)
+    assert orders_after(0) == orders_after(1) == "(… 3 menu lines as before)\n# Orders"
+    assert '"Paid"' in orders_after(2)
+
+
 def test_a_page_that_never_finishes_is_usable(client, site):
     url = site.page(f"<button onclick=\"textContent = 'Done'\">Go</button><img src={site.hang('/slow.png')}>")
     result = client.goto(url)

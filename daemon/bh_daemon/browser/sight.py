@@ -34,6 +34,7 @@ class Sight:
     focus: str | None
     frames: dict[int, Document] = field(default_factory=dict)
     shown: set[str] = field(default_factory=set)  # the lines that the caller has been given
+    last_menus: frozenset[str] = frozenset()  # the menu lines given of the page before
 
     @classmethod
     def of(cls, document: Document, walk: Json, held: Held | None = None, suffix: str = "") -> Sight:

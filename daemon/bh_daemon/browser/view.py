@@ -72,7 +72,10 @@ def _fold_runs(sight: Sight, gaps: list[int], style: Style) -> tuple[set[int], d
 
 def _fold_repeats(sight: Sight, earlier: Sight) -> tuple[set[int], dict[int, str]]:
     """The menus, options, help for fields, long texts and column heads that the caller saw on the page before."""
-    known = {without_refs(line) for line in earlier.shown}
+    # Menus are remembered a page longer, as callers go from a list to an item and back.
+    known = {without_refs(line) for line in earlier.shown | earlier.last_menus}
+    menus = (*earlier.lines[run.start() : run.end()] for run in re.finditer(r"n+", earlier.zones))
+    sight.last_menus = frozenset(earlier.shown.intersection(menus))
     folded: set[int] = set()
     notes = {}
     for run in re.finditer(r"n+", sight.zones):

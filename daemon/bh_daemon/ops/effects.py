@@ -31,6 +31,7 @@ def remember(call: Call, tab: Tab, sight: Sight) -> None:
     earlier = tab.last_seen.get(call.seat)
     if earlier is not None and earlier.document is sight.document:
         sight.shown |= earlier.shown if earlier.lines == sight.lines else earlier.shown.intersection(sight.lines)
+        sight.last_menus = sight.last_menus or earlier.last_menus
     bounded.put(tab.last_seen, call.seat, sight, _MAX_WATCHERS)
 
 

@@ -22,7 +22,7 @@ const TAG_ROLES = pairs(
     "th:columnheader h1:heading h2:heading h3:heading h4:heading h5:heading h6:heading nav:navigation main:main " +
     "aside:complementary header:banner footer:contentinfo form:form ul:list ol:list li:listitem p:paragraph " +
     "fieldset:group details:group article:article section:region progress:progressbar meter:meter output:status " +
-    "iframe:iframe frame:iframe canvas:canvas video:video audio:audio",
+    "iframe:iframe frame:iframe canvas:canvas video:video audio:audio search:search",
 );
 
 /** @param {El} el @param {string} tag */

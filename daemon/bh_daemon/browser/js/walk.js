@@ -8,7 +8,7 @@ const MARKED =
   `[aria-expanded], [aria-current], [aria-disabled], [aria-modal], [popover], [aria-live], [aria-describedby], ${DRAWN_EDITORS}`;
 const ALERTS = "[role=alert], [role=status], [aria-live=assertive], [aria-live=polite]";
 const ALERT_CLASS = /^(?!.*(badge|btn)).*(error|alert|toast|success|invalid|snackbar|flash)/s;
-const NAVIGATION_ROLES = words("navigation banner contentinfo complementary menubar toolbar");
+const NAVIGATION_ROLES = words("navigation search banner contentinfo complementary menubar toolbar");
 const SHOWN_ALONE = words("iframe canvas video audio progressbar meter");
 const STRUCTURES = new Set([...SHOWN_ALONE, ...words("heading row img dialog alertdialog menu table grid treegrid")]);
 const SHADOW_HOSTS = words("div span section article aside main nav header footer body p blockquote h1 h2 h3 h4 h5 h6");
