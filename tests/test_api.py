@@ -67,6 +67,7 @@ def test_threads_get_their_own_answers_and_do_not_wait_for_each_other(client):
         assert waiting.result() == "open"
 
 
+@pytest.mark.filterwarnings("ignore:.*is multi-threaded")  # the test sites' threads
 def test_forked_processes_do_not_read_each_others_replies(client):
     def work(base):
         assert [client.js(f"{base + n}") for n in range(50)] == list(range(base, base + 50))

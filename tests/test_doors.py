@@ -56,7 +56,8 @@ def test_the_doors_agree_on_names_defaults_and_errors(bh, client, monkeypatch):
                 assert raised_by(client.batch, [{"op": command, **wrong}]) == expected | {"step": 0, "results": []}
                 assert mcp.error(name, **wrong) == expected
                 if op.local:  # in this process, since each would load the libraries anew
-                    monkeypatch.setattr("bh.stdin.read_json", wrong.copy)
+                    monkeypatch.setattr("bh.cli.read_json", wrong.copy)
+                    monkeypatch.setattr("bh.batch.read_json", wrong.copy)
                     assert raised_by(cli._run, [command]) == expected
                 elif "timeout" in wrong:
                     assert json.loads(bh.run(command, "--timeout", "soon").stderr) == expected

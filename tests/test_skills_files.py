@@ -81,8 +81,8 @@ def nested_rule(depth):
         ("{{query}}", "{{query|shell}}", "shell"),
         ('"key": "Enter"', '"key": "Enter", "tab": "mine"', "`tab`"),
         ('"key": "Enter"', '"key": "Enter", "timeout": "long"', "timeout"),
-        ('"each": {', f'"each": {nested_rule(5000)}, "fields": {{', "nested too deeply"),
-        ('"each": {', f'"each": {nested_rule(100_000)}, "fields": {{', "nested too deeply"),
+        ('"each": {', f'"each": {{"each": {nested_rule(5000)},', "nested too deeply"),
+        ('"each": {', f'"each": {{"each": {nested_rule(100_000)},', "nested too deeply"),
     ],
     ids=lambda text: text[:30],
 )

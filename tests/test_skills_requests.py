@@ -36,6 +36,14 @@ def test_the_request_that_holds_the_data_is_found_and_its_result_takes_the_wante
     assert [("/api/books" in seen.path, "Cookie" in seen.headers) for seen in site.requests] == [(True, False)] * 2
 
 
+def test_another_reply_that_nests_thousands_deep_is_passed_over(client, site):
+    site.route("/api", lambda request: request.reply(json.dumps([f"Of {request.path[7:]}"]), "application/json"))
+    site.add("/deep", "[" * 5000 + '"Of river"' + "]" * 5000, type="application/json")
+    search(client, searcher(site, 'get("/api?q=" + query).finally(() => get("/deep?q=" + query))'), "river")
+    assert client.save_skill("books/search", params={"query": "river"}, expect=["Of river"])["strategy"] == "public"
+    assert client.call("books/search", query="stone") == ["Of stone"]
+
+
 def test_with_no_expected_data_the_list_that_the_page_shows_is_taken(client, library):
     search(client, library.url + "/search", "river")
     assert client.save_skill("books/search", params={"query": "river"})["strategy"] == "public"

@@ -13,7 +13,7 @@ import platformdirs
 from scripts import machine
 
 CACHE = platformdirs.user_cache_path("bh-benchmarks")
-PEER_VERSIONS = {"agent-browser": "0.41.2", "browser-harness": "0.1.13", "@playwright/cli": "0.1.22"}
+PEER_VERSIONS = {"agent-browser": "0.43.0", "browser-harness": "0.1.13", "@playwright/cli": "0.1.22"}
 PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check", "-q")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import anthropic
 
-from bh.model.messages import NOTHING_SAID, Message, Reply, Tool, ToolCall, Usage, User
+from bh.model.messages import NOTHING_SAID, Message, Reply, Tool, ToolCall, Usage, User, as_arguments
 
 _MAX_TOKENS = 8192
 _INTERRUPTED = ("max_tokens", "model_context_window_exceeded", "refusal", "schema_enforcement_failed")
@@ -42,7 +42,7 @@ class Api:
         if reply.stop_reason in _INTERRUPTED:
             return Reply(text, [], cut_off=True)
         calls = [
-            ToolCall(block.id, block.name, block.input if isinstance(block.input, dict) else None)
+            ToolCall(block.id, block.name, as_arguments(block.input))
             for block in reply.content
             if block.type == "tool_use"
         ]

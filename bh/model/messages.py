@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from bh_daemon import jsonio
+
 _TAG = re.compile(r"<(?=\s*/?\s*(?:page|task)\b)", re.IGNORECASE)
 
 
@@ -19,6 +21,10 @@ class ToolCall:
     id: str
     name: str
     arguments: dict[str, Any] | None  # None if the model wrote something other than a JSON object
+
+
+def as_arguments(written: object) -> dict[str, Any] | None:
+    return written if isinstance(written, dict) and not jsonio.nests_too_deeply(written) else None
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletion
 
-from bh.model.messages import NOTHING_SAID, Message, Reply, Tool, ToolCall, Usage, User
-from bh_daemon import jsonio
+from bh.model.messages import NOTHING_SAID, Message, Reply, Tool, ToolCall, Usage, User, as_arguments
 
 
 class Api:
@@ -64,10 +63,9 @@ class Api:
 
 def _parsed(arguments: str) -> dict[str, Any] | None:
     try:
-        value = json.loads(arguments or "{}")
+        return as_arguments(json.loads(arguments or "{}"))
     except ValueError, RecursionError:
         return None
-    return value if isinstance(value, dict) and not jsonio.nests_too_deeply(value) else None
 
 
 def _ours(turn: User) -> Iterator[dict[str, Any]]:

@@ -11,7 +11,7 @@ from bh_client.errors import Error
 from bh_daemon import masking, urls
 from bh_daemon.remote import web
 
-type Json = dict[str, Any]
+Json = dict[str, Any]
 
 _DEFAULT_URL = "https://api.browser-use.com/api/v3"
 _PAGE_SIZE = 100
