@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import platform
 import shutil
 import sys
 import tempfile
@@ -81,8 +80,6 @@ def playwright_cli() -> Path:
 
 def agent_browser() -> Path:
     """Its native binary: the Node wrapper in front of it would be most of each call's time."""
-    cpu = "x64" if platform.machine() == "x86_64" else "arm64"
-    package = from_npm("agent-browser", PEER_VERSIONS["agent-browser"]) / "agent-browser"
-    binary = package / "bin" / f"agent-browser-{sys.platform}-{cpu}"
+    (binary,) = from_npm("agent-browser", PEER_VERSIONS["agent-browser"]).glob("@agent-browser/cli-*/bin/agent-browser")
     binary.chmod(0o755)
     return binary
