@@ -198,3 +198,17 @@ def test_a_script_whose_session_is_lost_before_its_value_is_read_is_not_run_agai
                 relay.replying.set()
             assert "browser_disconnected" in script.stderr.read()
         assert bh("js", "runs") == 1
+
+
+@pytest.mark.parametrize("command", ["current-tab", "close-tab", "switch-tab mine --activate"])
+def test_a_tab_that_closes_before_the_daemon_hears_of_it_is_gone(chrome, closes_new_tabs, site, command):
+    with Relay(chrome.websocket) as relay, Bh(BU_CDP_WS=relay.websocket, BH_TAB="mine") as bh:
+        tab = bh("goto", site.page(""))["target_id"]
+        relay.replying.clear()
+        chrome.cdp("Target.closeTarget", {"targetId": tab})
+        wait_until(lambda: tab not in chrome.pages())
+        before = relay.bytes_to_browser
+        with bh.start(*command.split(), "--timeout", "60") as call:
+            wait_until(lambda: relay.bytes_to_browser > before)
+            relay.replying.set()
+            assert json.loads(call.stderr.read())["code"] == "tab_gone"

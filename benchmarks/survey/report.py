@@ -25,7 +25,7 @@ REASONS = {
         "route",
         "unroute",
     ),
-    "the bare call is quicker than the trip over the socket, which is added to it": ("emulate",),
+    "the bare call is quicker than the trip over the socket, which is added to it": ("current-tab", "emulate"),
     "it waits a frame, and reads the size back": ("set-viewport",),
     "a selector is sought in every shadow root and frame, and its target is checked for being enabled, still and "
     "uncovered": (

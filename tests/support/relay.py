@@ -14,6 +14,7 @@ class Relay:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._open = []
         self.handshakes = 0
+        self.bytes_to_browser = 0
         self.replying = threading.Event()  # while it is clear, what the browser says is held back
         self.replying.set()
         address = f"127.0.0.1:{self._listener.getsockname()[1]}"
@@ -42,6 +43,8 @@ class Relay:
                 data = source.recv(1 << 16)
                 self.handshakes += data.startswith(b"GET /devtools/")
                 sink.sendall(data)
+                if gate is None:
+                    self.bytes_to_browser += len(data)
         with suppress(OSError):
             sink.shutdown(socket.SHUT_RDWR)
 

@@ -14,6 +14,7 @@ from bh_daemon.browser.events import EventLog
 from bh_daemon.browser.focus import Focus, ask_tab_strip, in_front
 from bh_daemon.browser.frames import Session
 from bh_daemon.browser.tab import Tab
+from bh_daemon.browser.targets import about_tab, tab_gone
 from bh_daemon.cdp.connection import Connection, Json, Message, disconnected, gather
 from bh_daemon.endpoints.discovery import Endpoint
 from bh_daemon.endpoints.handshake import is_local
@@ -35,10 +36,6 @@ _REPORT_DOWNLOADS = {"behavior": "default", "eventsEnabled": True}
 def is_tab(info: Json) -> bool:
     internal = info["url"].startswith(_INTERNAL) or ".top-chrome/" in info["url"] or "subtype" in info
     return info["type"] == "page" and not internal
-
-
-def tab_gone(target_id: str) -> Error:
-    return Error("tab_gone", f"The tab {target_id[:64]} is closed.")
 
 
 @contextmanager
@@ -143,7 +140,7 @@ class Browser:
         return self.tab(target_id)
 
     async def close_tab(self, target_id: str) -> None:
-        await self.connection.post("Target.closeTarget", {"targetId": target_id})
+        await about_tab(self.connection, "Target.closeTarget", target_id)
         await self.until(lambda: target_id not in self.targets)
 
     async def front_tabs(self) -> list[str]:

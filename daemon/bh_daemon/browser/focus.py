@@ -6,6 +6,7 @@ import trio
 
 from bh_client.errors import Error
 from bh_daemon.browser.tab import Tab
+from bh_daemon.browser.targets import about_tab
 from bh_daemon.cdp.connection import Connection, Json, Reply, gather
 
 _AFTERMATH_SECONDS = 2  # a tab that opens this soon after an action began is that action's
@@ -38,7 +39,7 @@ class Focus:
     async def give_to(self, target_id: str) -> None:
         """Raise a tab for the user. Those that it then opens are the user's doing."""
         self._noted = None
-        await self._connection.post("Target.activateTarget", {"targetId": target_id})
+        await about_tab(self._connection, "Target.activateTarget", target_id)
 
     def popup_opened(self, opener: Tab) -> None:
         if self._noted and self._noted[0].result and opener.last_action:

@@ -10,11 +10,12 @@ import trio
 
 from bh_client.errors import Error
 from bh_daemon import folders, masking
-from bh_daemon.browser.browser import Browser, is_tab, opening_a_tab, tab_gone
+from bh_daemon.browser.browser import Browser, is_tab, opening_a_tab
 from bh_daemon.browser.events import next_mark
 from bh_daemon.browser.link import CONNECT_SECONDS
 from bh_daemon.browser.seats import UNNAMED
 from bh_daemon.browser.tab import MARGIN_SECONDS, Tab
+from bh_daemon.browser.targets import tab_gone
 from bh_daemon.cdp.connection import Json
 from bh_daemon.ops.registry import Common, Operation
 from bh_daemon.ops.state import Daemon

@@ -2,8 +2,9 @@
 
 from bh_client.errors import Error
 from bh_daemon import masking
-from bh_daemon.browser.browser import is_tab, tab_gone
+from bh_daemon.browser.browser import is_tab
 from bh_daemon.browser.seats import UNNAMED
+from bh_daemon.browser.targets import about_tab, tab_gone
 from bh_daemon.cdp.connection import Json
 from bh_daemon.ops.call import Call
 from bh_daemon.ops.registry import Text, family
@@ -13,7 +14,7 @@ operation = family("Tabs", page=True, during_dialog=True)
 
 async def _describe(call: Call, target_id: str) -> Json:
     # Asked anew, since a changed title sends no event.
-    found = await (await call.browser()).connection.post("Target.getTargetInfo", {"targetId": target_id})
+    found = await about_tab((await call.browser()).connection, "Target.getTargetInfo", target_id)
     return call.describe_tab(found["targetInfo"])
 
 
