@@ -30,6 +30,12 @@ def test_a_menu_of_the_last_two_pages_is_folded(client, site, landmark):
     assert '"Paid"' in orders_after(2)
 
 
+def test_the_header_of_the_content_is_no_menu(client, site):
+    url = site.page("<main><header><h1>Orders</h1><p><a href=#new>New</a><p><a href=#all>Export</a></header></main>")
+    client.goto(url)
+    assert '"New"' in client.goto(url)["view"]
+
+
 def test_a_page_that_never_finishes_is_usable(client, site):
     url = site.page(f"<button onclick=\"textContent = 'Done'\">Go</button><img src={site.hang('/slow.png')}>")
     result = client.goto(url)

@@ -162,7 +162,8 @@ class Walk {
     if (alerts === undefined) this.#alertClasses.set(classes, (alerts = ALERT_CLASS.test(classes)));
     if ((alerts || role === "status" || (marked && is(el, ALERTS))) && el.textContent.length < 600) return "a";
     if (role === "main" && this.#hasMain) return ".";
-    return outer === "." && NAVIGATION_ROLES.has(role) ? "n" : outer;
+    // A header or footer within the content is that content's, not the site's.
+    return outer === "." && NAVIGATION_ROLES.has(role) && !is(el, ":is(main, [role=main], article) :is(header, footer)") ? "n" : outer;
   }
 
   /** @param {El} el @param {string} tag @param {CSSStyleDeclaration} style @param {boolean} shown @param {boolean} pointer */
